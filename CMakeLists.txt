@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(ncrf VERSION 0.1.0 DESCRIPTION "A part-of-speech tagging server" LANGUAGES C)
+
+option(NCRF_TESTS "Build the unit tests" OFF)
+option(NCRF_WERROR "Treat warnings as errors" OFF)
+set(NCRF_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+set(c_options -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla -Wundef
+    -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
+    # Without contraction a float sum has the same bits at every vector width.
+    -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+if(NCRF_WERROR)
+  list(APPEND c_options -Werror)
+endif()
+if(NCRF_SANITIZE)
+  list(APPEND c_options -fsanitize=${NCRF_SANITIZE} -fno-sanitize-recover=all
+       -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${NCRF_SANITIZE})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
+add_compile_definitions(_GNU_SOURCE NCRF_VERSION="${PROJECT_VERSION}")
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(core)
+add_subdirectory(server)
+if(NCRF_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,33 @@
+/* A program's command line, resolved against its settings table. */
+#ifndef NCRF_BASE_COMMAND_H
+#define NCRF_BASE_COMMAND_H
+
+#include "base/settings.h"
+
+typedef struct {
+    const char *name;     /* "ncrfd", "ncrf train" */
+    const char *synopsis; /* What follows the name in the usage line. */
+    const char *summary;
+    const ncrf_setting *settings;
+    size_t min_operands, max_operands;
+} ncrf_command;
+
+typedef struct {
+    ncrf_text_list operands;
+    bool answered; /* --help, --help=markdown or --version was printed: there is no more to do. */
+} ncrf_arguments;
+
+/* Fills the zeroed `values` from the defaults, then `--config YAML`, then NCRF_* variables, then
+ * flags and `--set KEY=VALUE`, each beating those before it. argv[0] is skipped. Whatever the
+ * result, the caller frees `values` and the zeroed `arguments`. */
+ncrf_status ncrf_command_parse(const ncrf_command *command, int argc, char **argv, void *values,
+                               ncrf_arguments *arguments, ncrf_error *err);
+void ncrf_arguments_free(ncrf_arguments *arguments);
+
+/* 0 for success, 2 for wrong usage, 1 for any other failure. */
+static inline int ncrf_exit_code(ncrf_status status)
+{
+    return status == NCRF_ERR_USAGE ? 2 : status != NCRF_OK;
+}
+
+#endif

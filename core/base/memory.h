@@ -1,0 +1,58 @@
+/* Arrays that grow, and arenas for things that are freed together. */
+#ifndef NCRF_BASE_MEMORY_H
+#define NCRF_BASE_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define NCRF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline size_t ncrf_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t ncrf_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline size_t ncrf_round_up(size_t n, size_t step)
+{
+    return (n + step - 1) / step * step;
+}
+
+/* An array that starts zeroed and ends with free(array.items). */
+#define NCRF_ARRAY(type)                                                                           \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Makes room for `total` items, keeping those there. False without memory; nothing changes then. */
+#define NCRF_RESERVE(array, total)                                                                 \
+    ((total) <= (array).capacity ||                                                                \
+     ncrf_grow(&(array).items, &(array).capacity, (total), sizeof *(array).items))
+
+/* Appends one item. False without memory. */
+#define NCRF_PUSH(array, item)                                                                     \
+    (NCRF_RESERVE(array, (array).count + 1) && ((array).items[(array).count++] = (item), true))
+
+bool ncrf_grow(void *items_address, size_t *capacity, size_t total, size_t item_size);
+
+/* Starts zeroed. `failed` stays set, so a run of allocations needs one check at its end. */
+typedef struct {
+    struct ncrf_arena_block *blocks;
+    size_t bytes;
+    bool failed;
+} ncrf_arena;
+
+/* Zeroed memory on a cache line of its own; NULL without memory. Each call is one malloc, so
+ * this is for tables, not for single words. */
+void *ncrf_arena_alloc(ncrf_arena *arena, size_t count, size_t item_size);
+#define NCRF_NEW(arena, type, count) ((type *)ncrf_arena_alloc((arena), (count), sizeof(type)))
+
+/* Frees everything, and leaves the arena ready for use. */
+void ncrf_arena_free(ncrf_arena *arena);
+
+#endif

@@ -1,0 +1,39 @@
+/* Seeded random numbers (SplitMix64), the same on every machine. Not for secrets. */
+#ifndef NCRF_BASE_RANDOM_H
+#define NCRF_BASE_RANDOM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t state; /* Start it at the seed. */
+} ncrf_random;
+
+static inline uint64_t ncrf_random_bits(ncrf_random *random)
+{
+    uint64_t z = random->state += 0x9E3779B97F4A7C15U;
+    z = (z ^ (z >> 30U)) * 0xBF58476D1CE4E5B9U;
+    z = (z ^ (z >> 27U)) * 0x94D049BB133111EBU;
+    return z ^ (z >> 31U);
+}
+
+/* In [0, n), for n > 0. */
+static inline size_t ncrf_random_below(ncrf_random *random, size_t n)
+{
+    return (size_t)(ncrf_random_bits(random) % n);
+}
+
+/* In [0, 1). */
+static inline float ncrf_random_unit(ncrf_random *random)
+{
+    return (float)(ncrf_random_bits(random) >> 40U) * 0x1p-24F;
+}
+
+/* Fills `values` from [-bound, bound). */
+static inline void ncrf_random_fill(ncrf_random *random, float *values, size_t count, float bound)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = bound * (2 * ncrf_random_unit(random) - 1);
+}
+
+#endif

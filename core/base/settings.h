@@ -1,0 +1,51 @@
+/* Settings: one table gives a command its defaults, its YAML keys, its NCRF_* variables, its flags,
+ * its --help and its reference page.
+ *
+ * The key `tag_column` is `tag_column:` in YAML, NCRF_TAG_COLUMN in the environment,
+ * `--set tag_column=...` and, if its row has a `flag`, `--tag-column ...`. */
+#ifndef NCRF_BASE_SETTINGS_H
+#define NCRF_BASE_SETTINGS_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
+typedef enum {
+    NCRF_SETTING_BOOL,   /* bool */
+    NCRF_SETTING_COUNT,  /* size_t, from min to max */
+    NCRF_SETTING_BYTES,  /* size_t, from min to max; may end in KiB, MiB or GiB */
+    NCRF_SETTING_NUMBER, /* double, from min to max; NAN for "auto", where that is the default */
+    NCRF_SETTING_CHOICE, /* an enum: the value's place among `choices` */
+    NCRF_SETTING_TEXT,   /* char *, owned; NULL when unset */
+    NCRF_SETTING_LIST    /* ncrf_text_list, owned; a flag adds an item each time it is given */
+} ncrf_setting_type;
+
+typedef struct {
+    char **items;
+    size_t count, capacity;
+} ncrf_text_list;
+
+typedef struct {
+    const char *key;
+    ncrf_setting_type type;
+    size_t offset;       /* Of the field in the command's struct of values. */
+    const char *initial; /* The default, as a user would write it; NULL leaves the field zero. */
+    double min, max;
+    const char *choices; /* "a|b|c" */
+    const char *flag;    /* The value's name in --help ("FILE"; "" for a switch); NULL: no flag. */
+    bool local;          /* A path or a secret: left out of ncrf_settings_json. */
+    const char *help;    /* One or two sentences. */
+} ncrf_setting;
+
+/* A table is an array of rows that ends with a NULL key. `values` starts zeroed, and needs
+ * ncrf_settings_free whether or not the calls succeed. Bad values are NCRF_ERR_USAGE. */
+ncrf_status ncrf_settings_defaults(const ncrf_setting *table, void *values, ncrf_error *err);
+ncrf_status ncrf_settings_set(const ncrf_setting *table, void *values, const char *key,
+                              const char *value, ncrf_error *err);
+void ncrf_settings_free(const ncrf_setting *table, void *values);
+
+/* The resolved values as a new object, or NULL without memory. */
+json_t *ncrf_settings_json(const ncrf_setting *table, const void *values);
+
+#endif

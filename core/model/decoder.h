@@ -1,0 +1,28 @@
+/* The autoencoder's decoder: counts of words by tag, and the term d(x, y) that they give. */
+#ifndef NCRF_MODEL_DECODER_H
+#define NCRF_MODEL_DECODER_H
+
+#include "model/matrix.h"
+
+#define NCRF_DECODER_CHOICES "gated|generative"
+typedef enum {
+    /* d = λ · g / (g + labeled(x)) · log P(y | x): speaks only for words with few labels. */
+    NCRF_DECODER_GATED,
+    /* d = λ · log θ(x | y), as Zhang et al. (2017) define it. */
+    NCRF_DECODER_GENERATIVE
+} ncrf_decoder_kind;
+
+/* c(x, y) = labeled + expected. Row 0 of each stands for all unknown words. */
+typedef struct {
+    ncrf_decoder_kind kind;
+    double weight;        /* λ */
+    double gate;          /* g, above 0 */
+    double smoothing;     /* α, added to every count; above 0 */
+    ncrf_matrix labeled;  /* labeled words × tags */
+    ncrf_matrix expected; /* words × tags, from unlabeled text */
+} ncrf_decoder;
+
+/* The M step: writes d(x, y) for every word into `terms`, which has the shape of `expected`. */
+void ncrf_decoder_terms(const ncrf_decoder *decoder, ncrf_matrix *terms);
+
+#endif

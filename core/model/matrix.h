@@ -1,0 +1,28 @@
+#ifndef NCRF_MODEL_MATRIX_H
+#define NCRF_MODEL_MATRIX_H
+
+#include "base/memory.h"
+
+/* Row-major, with no padding. */
+typedef struct {
+    float *values;
+    size_t rows, cols;
+} ncrf_matrix;
+
+/* Zeros, owned by the arena. Check arena->failed before using it. */
+static inline ncrf_matrix ncrf_matrix_new(ncrf_arena *arena, size_t rows, size_t cols)
+{
+    return (ncrf_matrix){ncrf_arena_alloc(arena, rows, cols * sizeof(float)), rows, cols};
+}
+
+static inline float *ncrf_row(const ncrf_matrix *matrix, size_t row)
+{
+    return matrix->values + row * matrix->cols;
+}
+
+static inline size_t ncrf_matrix_size(const ncrf_matrix *matrix)
+{
+    return matrix->rows * matrix->cols;
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* An NCRF-AE in floating point: what training changes and a snapshot stores.
+ *
+ * A path y scores the sum over t of φ(x, t, y_t) + ψ(y_t-1, y_t) + d(x_t, y_t). */
+#ifndef NCRF_MODEL_MODEL_H
+#define NCRF_MODEL_MODEL_H
+
+#include "model/decoder.h"
+#include "text/vocab.h"
+
+enum {
+    NCRF_MAX_TAGS = 4096,
+    NCRF_MAX_WINDOW = 7,
+    NCRF_MAX_WIDTH = 1024,  /* Of an embedding, a word vector or the hidden layer. */
+    NCRF_SENTENCE_CASES = 3 /* Mixed, all lower case, all capitals. */
+};
+
+#define NCRF_METHOD_CHOICES "ncrf-ae|ncrf"
+typedef enum {
+    NCRF_METHOD_NCRF_AE,
+    NCRF_METHOD_NCRF /* The encoder alone: λ is 0. */
+} ncrf_method;
+
+/* φ. With E, D, H, W and L for the sizes of an embedding, a word vector, the hidden layer, the
+ * window and the tag set:
+ *
+ *   u_t = [embedding of the word; sum of its features' embeddings; its vector]
+ *   p_t = u_t · input, cut into W parts of H; beyond the sentence, p_t = edge
+ *   h_t = ReLU(bias[the sentence's case] + Σ_w part w of p_(t + w - W/2))
+ *   φ_t = h_t · output + output_bias */
+typedef struct {
+    ncrf_matrix word_embeddings;    /* labeled words × E; other words use row 0 */
+    ncrf_matrix feature_embeddings; /* features × E */
+    ncrf_matrix vectors;            /* words × D; frozen */
+    ncrf_matrix input;              /* (2E + D) × WH, with W odd */
+    ncrf_matrix edge;               /* 1 × WH */
+    ncrf_matrix bias;               /* NCRF_SENTENCE_CASES × H */
+    ncrf_matrix output;             /* H × L */
+    ncrf_matrix output_bias;        /* 1 × L */
+} ncrf_encoder;
+
+/* Starts zeroed. Vocabularies are sorted by frequency, so their order gives away no sentence. */
+typedef struct {
+    ncrf_method method;
+    ncrf_vocab tags;
+    ncrf_vocab words;    /* Word 0 is "", the unknown word. Labeled words come next. */
+    ncrf_vocab features; /* May be empty, as may `forms` and `contexts`. */
+    ncrf_vocab forms;    /* Spellings worth compiling ahead of time. They change no result. */
+    ncrf_encoder encoder;
+    ncrf_matrix transitions; /* ψ: (L + 2) × L; row y' for each tag, then the start and the end */
+    ncrf_decoder decoder;
+    /* What gave the word vectors, kept so that new words can be given vectors in the same basis. */
+    ncrf_vocab contexts;
+    ncrf_matrix projection; /* context columns × (D - 1) */
+    ncrf_arena arena;       /* Owns the matrices. */
+} ncrf_model;
+
+void ncrf_model_free(ncrf_model *model); /* Leaves it zeroed. */
+
+static inline size_t ncrf_encoder_window(const ncrf_encoder *encoder)
+{
+    return encoder->input.cols / encoder->bias.cols;
+}
+
+#endif

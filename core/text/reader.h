@@ -1,0 +1,46 @@
+/* Reads a corpus one sentence at a time, in memory that follows the longest sentence. */
+#ifndef NCRF_TEXT_READER_H
+#define NCRF_TEXT_READER_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+#define NCRF_FORMAT_CHOICES "auto|text|lines|tokens|conllu|columns"
+typedef enum {
+    NCRF_FORMAT_AUTO,    /* With tags: CoNLL-U or columns. Without: `.conllu` files, or lines. */
+    NCRF_FORMAT_TEXT,    /* Running text. */
+    NCRF_FORMAT_LINES,   /* One sentence a line. */
+    NCRF_FORMAT_TOKENS,  /* The same, with spaces between the tokens. */
+    NCRF_FORMAT_CONLLU,  /* Comments, ranges and empty nodes are not tokens. */
+    NCRF_FORMAT_COLUMNS, /* One token a line, split by tabs or spaces. */
+} ncrf_format;
+
+typedef struct {
+    ncrf_format format;
+    bool tagged;            /* Read the tags. A file with no sentence or no tag is then an error. */
+    const char *tag_column; /* A CoNLL-U name, or a number from 1. NULL: UPOS, or the last. */
+    const char *encoding;   /* For iconv. NULL: UTF-8. */
+} ncrf_reader_options;
+
+/* Valid until the reader's next call. All text is valid UTF-8, and tokens are as in the file. */
+typedef struct {
+    size_t length; /* 0 only at the end of the file. */
+    const ncrf_str *tokens;
+    const ncrf_str *tags; /* In NFC; empty where not known (`_`). NULL unless `tagged`. */
+    size_t line;          /* Where the sentence starts, from 1. */
+} ncrf_sentence;
+
+typedef struct ncrf_reader ncrf_reader;
+
+/* A path of "-" is standard input. Faults in the text are NCRF_ERR_INPUT: "FILE:LINE: cause". */
+ncrf_status ncrf_reader_open(const char *path, const ncrf_reader_options *options,
+                             ncrf_reader **out, ncrf_error *err);
+ncrf_status ncrf_reader_next(ncrf_reader *reader, ncrf_sentence *sentence, ncrf_error *err);
+void ncrf_reader_close(ncrf_reader *reader); /* Accepts NULL. */
+
+/* How many of the file's bytes have been taken so far, and their XXH3 hash. */
+uint64_t ncrf_reader_bytes(const ncrf_reader *reader);
+uint64_t ncrf_reader_hash(const ncrf_reader *reader);
+
+#endif

@@ -1,0 +1,77 @@
+#include "train/options.h"
+
+#define ROW(field, kind, ...)                                                                      \
+    {                                                                                              \
+        .key = #field, .type = NCRF_SETTING_##kind, .offset = offsetof(ncrf_train_options, field), \
+        __VA_ARGS__                                                                                \
+    }
+#define COUNT(field, value, low, high, text)                                                       \
+    ROW(field, COUNT, .initial = #value, .min = (low), .max = (high), .help = (text))
+#define NUMBER(field, value, low, high, text)                                                      \
+    ROW(field, NUMBER, .initial = #value, .min = (low), .max = (high), .help = (text))
+
+const ncrf_setting ncrf_train_settings[] = {
+    ROW(models, TEXT, .initial = "models", .flag = "DIR", .local = true,
+        .help = "The folder to publish the model in."),
+    ROW(name, TEXT, .flag = "NAME", .local = true, .help = "The model's name. Required."),
+    ROW(train, LIST, .flag = "FILE", .local = true,
+        .help = "Labeled text: CoNLL-U or a column file. Required; may repeat."),
+    ROW(dev, TEXT, .flag = "FILE", .local = true,
+        .help = "Labeled text for early stopping. Without it, a share of train is held out."),
+    ROW(unlabeled, LIST, .flag = "FILE", .local = true,
+        .help = "Text for the word vectors and the EM steps; tags are ignored. May repeat."),
+    ROW(input, CHOICE, .initial = "auto", .choices = NCRF_FORMAT_CHOICES, .flag = "FORMAT",
+        .help = "The format of the labeled files: conllu or columns."),
+    ROW(unlabeled_input, CHOICE, .initial = "auto", .choices = NCRF_FORMAT_CHOICES,
+        .flag = "FORMAT",
+        .help = "The format of the unlabeled files. auto reads .conllu files as such and others "
+                "as lines."),
+    ROW(tag_column, TEXT, .flag = "COLUMN",
+        .help = "The column to learn: a CoNLL-U name such as xpos, or a number from 1. By default "
+                "upos in CoNLL-U and the last one in a column file."),
+    ROW(encoding, TEXT, .flag = "NAME",
+        .help = "The files' encoding, as iconv names it, if it is not UTF-8."),
+    ROW(preset, TEXT, .initial = "fast", .flag = "PRESET", .local = true,
+        .help = "Settings to start from: a built-in preset's name, or a YAML file."),
+    ROW(method, CHOICE, .initial = "ncrf-ae", .choices = NCRF_METHOD_CHOICES, .flag = "METHOD",
+        .help = "ncrf-ae trains the autoencoder by mixed EM; ncrf trains its encoder alone."),
+    ROW(seed, COUNT, .initial = "1", .max = UINT32_MAX, .flag = "N",
+        .help = "The same seed, data and thread count give the same weights."),
+    ROW(threads, COUNT, .initial = "0", .max = 1024, .flag = "N",
+        .help = "Threads to train on; 0 means one for each core."),
+
+    COUNT(embedding_size, 64, 1, NCRF_MAX_WIDTH, "The size of a word's or a feature's embedding."),
+    COUNT(vector_size, 64, 1, NCRF_MAX_WIDTH - 1, "The size of the count-based word vectors."),
+    COUNT(hidden_size, 64, 1, NCRF_MAX_WIDTH, "Units in the hidden layer."),
+    COUNT(window, 3, 1, NCRF_MAX_WINDOW, "Words that the hidden layer sees at once; odd."),
+    COUNT(min_feature_count, 2, 1, 1e6,
+          "An affix, shape or exact form is kept if the labeled text has it this often."),
+    COUNT(min_word_count, 2, 1, 1e6, "A word gets a vector if all the text has it this often."),
+    COUNT(max_words, 100000, 1, 1e7,
+          "The vocabulary is filled up to this size with the commonest unlabeled words."),
+    COUNT(max_forms, 50000, 1, 1e7, "The commonest spellings, compiled when the model loads."),
+    COUNT(context_words, 2000, 1, 16000, "Word vectors count this many words as neighbours."),
+
+    COUNT(batch_size, 32, 1, 4096, "Labeled sentences in one gradient step."),
+    COUNT(max_epochs, 60, 1, 1e5, "Training stops after this many epochs at the latest."),
+    COUNT(patience, 5, 1, 1e5, "Training stops after this many epochs without a better dev score."),
+    NUMBER(dev_share, 0.1, 0.001, 0.5, "The share of train that is held out when there is no dev."),
+    NUMBER(learning_rate, 0.003, 0, 1, "Adam's step size for the layers."),
+    NUMBER(embedding_rate, 0.01, 0, 1, "Adam's step size for the embeddings."),
+    NUMBER(weight_decay, 0, 0, 1, "Weights shrink by this share of the step size in each step."),
+    NUMBER(averaging, 1, 0, 100, "The saved weights are a moving average over this many epochs."),
+    NUMBER(dropout, 0.4, 0, 0.95, "The share of the encoder's inputs dropped in training."),
+    NUMBER(word_dropout, 1, 0, 100,
+           "How strongly rare words are hidden in training, to learn about unknown ones."),
+    NUMBER(recasing, 0.1, 0, 1, "The share of training sentences put in lower case or capitals."),
+
+    ROW(decoder, CHOICE, .initial = "gated", .choices = NCRF_DECODER_CHOICES,
+        .help = "gated speaks only for words with few labels; generative is the paper's log θ."),
+    NUMBER(decoder_weight, auto, 0, 10, "λ, the decoder's weight; auto chooses it on dev."),
+    NUMBER(decoder_gate, 0.3, 1e-6, 1e6, "g: the labeled count at which the gate is half shut."),
+    NUMBER(decoder_smoothing, 0.1, 1e-6, 1e3, "α, added to each of the decoder's counts."),
+    NUMBER(unlabeled_ratio, 3, 0.01, 100, "Unlabeled tokens in an epoch for each labeled token."),
+    NUMBER(unlabeled_weight, 0.1, 0, 10, "The weight of the unlabeled loss, -log U/Z."),
+    COUNT(warmup_epochs, 2, 0, 1e5, "Epochs before the unlabeled loss is used."),
+    {0},
+};
