@@ -16,11 +16,21 @@ typedef enum {
     NCRF_FORMAT_COLUMNS, /* One token a line, split by tabs or spaces. */
 } ncrf_format;
 
+enum {
+    NCRF_MAX_SENTENCE_BYTES = 64 * 1024 * 1024, /* Of a line, or of a sentence's rows together. */
+    NCRF_MAX_TAG_BYTES = 512
+};
+
 typedef struct {
     ncrf_format format;
     bool tagged;            /* Read the tags. A file with no sentence or no tag is then an error. */
     const char *tag_column; /* A CoNLL-U name, or a number from 1. NULL: UPOS, or the last. */
     const char *encoding;   /* For iconv. NULL: UTF-8. */
+    bool guess;             /* Without tags, too, AUTO goes by what the file holds. */
+    /* If set, called when a pipe or a terminal has no more to give for now, so that the caller can
+     * answer what it has read. A failure is passed on by ncrf_reader_next. */
+    ncrf_status (*before_wait)(void *context, ncrf_error *err);
+    void *context;
 } ncrf_reader_options;
 
 /* Valid until the reader's next call. All text is valid UTF-8, and tokens are as in the file. */
@@ -29,15 +39,21 @@ typedef struct {
     const ncrf_str *tokens;
     const ncrf_str *tags; /* In NFC; empty where not known (`_`). NULL unless `tagged`. */
     size_t line;          /* Where the sentence starts, from 1. */
+    /* What the tokens point into: the sentence's line, or all its rows and comments, each ending in
+     * LF. At the end of a CoNLL-U file it holds any comments after the last sentence. */
+    ncrf_str source;
 } ncrf_sentence;
 
-typedef struct ncrf_reader ncrf_reader;
+typedef struct ncrf_reader ncrf_reader; /* One thread at a time may use it. */
 
 /* A path of "-" is standard input. Faults in the text are NCRF_ERR_INPUT: "FILE:LINE: cause". */
 ncrf_status ncrf_reader_open(const char *path, const ncrf_reader_options *options,
                              ncrf_reader **out, ncrf_error *err);
 ncrf_status ncrf_reader_next(ncrf_reader *reader, ncrf_sentence *sentence, ncrf_error *err);
 void ncrf_reader_close(ncrf_reader *reader); /* Accepts NULL. */
+
+/* Never NCRF_FORMAT_AUTO. */
+ncrf_format ncrf_reader_format(const ncrf_reader *reader);
 
 /* How many of the file's bytes have been taken so far, and their XXH3 hash. */
 uint64_t ncrf_reader_bytes(const ncrf_reader *reader);

@@ -1,0 +1,37 @@
+#include "text/fields.h"
+#include "text/rows.h"
+
+size_t ncrf_columns_cut(ncrf_str line, bool tabs, size_t tag_column, ncrf_row *row)
+{
+    *row = (ncrf_row){0};
+    size_t count = 0;
+    for (ncrf_str rest = ncrf_trim_end(line); rest.size > 0;) {
+        ncrf_str field = tabs ? ncrf_trim(ncrf_cut(&rest, '\t')) : ncrf_cut_word(&rest);
+        if (++count == 1)
+            row->token = field;
+        if (count == tag_column || tag_column == 0)
+            row->tag = field;
+    }
+    return count;
+}
+
+ncrf_status ncrf_columns_row(const ncrf_layout *layout, ncrf_str line, ncrf_row *row,
+                             ncrf_error *err)
+{
+    *row = (ncrf_row){0};
+    bool has_tab = memchr(ncrf_trim_end(line).data, '\t', ncrf_trim_end(line).size) != NULL;
+    /* `#` is a token like any other, so only a line that cannot be a row is a comment. */
+    bool comment = layout->tabs && !has_tab && ncrf_starts_with(ncrf_trim_end(line), "# ");
+    if (comment || ncrf_starts_with(ncrf_trim(line), "-DOCSTART-"))
+        return NCRF_OK;
+
+    bool tabs = layout->columns ? layout->tabs : has_tab;
+    size_t count = ncrf_columns_cut(line, tabs, layout->tag_column, row);
+    if (layout->columns && count != layout->columns)
+        return ncrf_fail(err, NCRF_ERR_INPUT,
+                         "most rows have %zu columns split by %s, but this one has %zu: \"%.*s\"",
+                         layout->columns, tabs ? "tabs" : "spaces", count, NCRF_EXCERPT(line));
+    if (row->token.size == 0)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "the first column, which holds the token, is empty");
+    return NCRF_OK;
+}

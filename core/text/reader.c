@@ -1,0 +1,222 @@
+#include "text/reader.h"
+
+#include <stdlib.h>
+#include <utf8proc.h>
+
+#include "text/fields.h"
+#include "text/rows.h"
+#include "text/split.h"
+
+struct ncrf_reader {
+    ncrf_lines lines;
+    ncrf_layout layout;
+    ncrf_str_list tokens, tags;
+    /* A sentence's rows, and its tags end to end. These move as they grow, so `tokens` and `tags`
+     * hold only sizes until the sentence is whole. */
+    ncrf_buffer source, tag_text;
+    NCRF_ARRAY(size_t) token_starts;
+    ncrf_str unread; /* A line that turned out to start the next sentence. */
+    size_t first_line;
+    bool seen_tag;
+};
+
+ncrf_status ncrf_reader_open(const char *path, const ncrf_reader_options *options,
+                             ncrf_reader **out, ncrf_error *err)
+{
+    *out = NULL;
+    ncrf_reader *reader = calloc(1, sizeof *reader);
+    if (!reader)
+        return ncrf_fail_memory(err);
+    ncrf_status status = ncrf_lines_open(&reader->lines, path, options, err);
+    if (status == NCRF_OK)
+        status = ncrf_layout_find(&reader->lines, options, &reader->layout, err);
+    if (status == NCRF_OK)
+        *out = reader;
+    else
+        ncrf_reader_close(reader);
+    return status;
+}
+
+void ncrf_reader_close(ncrf_reader *reader)
+{
+    if (!reader)
+        return;
+    ncrf_lines_close(&reader->lines);
+    free(reader->tokens.items);
+    free(reader->tags.items);
+    free(reader->token_starts.items);
+    ncrf_buffer_free(&reader->source);
+    ncrf_buffer_free(&reader->tag_text);
+    free(reader);
+}
+
+static ncrf_status next_line(ncrf_reader *reader, ncrf_sentence *sentence, ncrf_error *err)
+{
+    while (reader->tokens.count == 0) {
+        NCRF_TRY(ncrf_lines_next(&reader->lines, &sentence->source, err));
+        if (!sentence->source.data)
+            break;
+        bool split = reader->layout.format == NCRF_FORMAT_TOKENS
+                         ? ncrf_split_tokens(sentence->source, &reader->tokens)
+                         : ncrf_split_text(sentence->source, &reader->tokens);
+        if (!split)
+            return ncrf_fail_memory(err);
+    }
+    sentence->line = reader->lines.number;
+    return NCRF_OK;
+}
+
+static void add_composed(ncrf_buffer *out, ncrf_str tag)
+{
+    const utf8proc_option_t nfc = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
+    /* No character decomposes into more than twice as many code points as it has bytes. */
+    utf8proc_int32_t codes[2 * NCRF_MAX_TAG_BYTES + 1];
+    utf8proc_ssize_t count =
+        utf8proc_decompose((const utf8proc_uint8_t *)tag.data, (utf8proc_ssize_t)tag.size, codes,
+                           NCRF_COUNT(codes), nfc);
+    ncrf_buffer_add(out, codes, (size_t)utf8proc_reencode(codes, count, nfc));
+}
+
+static ncrf_status add_tag(ncrf_reader *reader, ncrf_str tag, ncrf_error *err)
+{
+    if (tag.size == 0)
+        return ncrf_fail(err, NCRF_ERR_INPUT,
+                         "the tag column is empty; write _ for a tag that is not known");
+    if (tag.size > NCRF_MAX_TAG_BYTES)
+        return ncrf_fail(err, NCRF_ERR_LIMIT, "a tag of more than %d bytes", NCRF_MAX_TAG_BYTES);
+    bool ascii = true;
+    for (size_t i = 0; i < tag.size; i++) {
+        unsigned char byte = (unsigned char)tag.data[i];
+        if (byte <= ' ')
+            return ncrf_fail(err, NCRF_ERR_INPUT,
+                             "the tag \"%.*s\" holds a space or a control character",
+                             NCRF_EXCERPT(tag));
+        ascii &= byte < 0x80;
+    }
+    size_t start = reader->tag_text.size;
+    if (ascii)
+        ncrf_buffer_add(&reader->tag_text, tag.data, ncrf_str_is(tag, "_") ? 0 : tag.size);
+    else
+        add_composed(&reader->tag_text, tag);
+    ncrf_str kept = {.size = reader->tag_text.size - start};
+    reader->seen_tag |= kept.size > 0;
+    return !reader->tag_text.failed && NCRF_PUSH(reader->tags, kept) ? NCRF_OK
+                                                                     : ncrf_fail_memory(err);
+}
+
+static ncrf_status add_row(ncrf_reader *reader, ncrf_str line, ncrf_error *err)
+{
+    ncrf_row row;
+    if (reader->layout.format == NCRF_FORMAT_CONLLU)
+        NCRF_TRY(ncrf_conllu_row(&reader->layout, line, reader->tokens.count, &row, err));
+    else
+        NCRF_TRY(ncrf_columns_row(&reader->layout, line, &row, err));
+
+    size_t start = reader->source.size;
+    if (start + line.size > NCRF_MAX_SENTENCE_BYTES)
+        return ncrf_fail(err, NCRF_ERR_LIMIT,
+                         "a sentence of more than %d MiB; a blank line must end each one",
+                         NCRF_MAX_SENTENCE_BYTES / (1024 * 1024));
+    ncrf_buffer_add(&reader->source, line.data, line.size);
+    ncrf_buffer_add(&reader->source, "\n", 1);
+    if (reader->source.failed)
+        return ncrf_fail_memory(err);
+    if (row.token.size == 0)
+        return NCRF_OK;
+    if (!reader->first_line)
+        reader->first_line = reader->lines.number;
+    if (!NCRF_PUSH(reader->token_starts, start + (size_t)(row.token.data - line.data)) ||
+        !NCRF_PUSH(reader->tokens, ((ncrf_str){.size = row.token.size})))
+        return ncrf_fail_memory(err);
+    return reader->layout.tag_column ? add_tag(reader, row.tag, err) : NCRF_OK;
+}
+
+/* Where files were joined, the first may lack the blank line after its last sentence. */
+static bool starts_document(const ncrf_reader *reader, ncrf_str line)
+{
+    if (reader->layout.format == NCRF_FORMAT_COLUMNS)
+        return reader->lines.had_bom || ncrf_starts_with(line, "-DOCSTART-");
+    return reader->lines.had_bom && (ncrf_starts_with(line, "#") || ncrf_starts_with(line, "1\t") ||
+                                     ncrf_starts_with(line, "1-"));
+}
+
+static ncrf_status read_rows(ncrf_reader *reader, ncrf_sentence *sentence, ncrf_error *err)
+{
+    for (;;) {
+        ncrf_str line = reader->unread;
+        reader->unread = (ncrf_str){0};
+        if (!line.data)
+            NCRF_TRY(ncrf_lines_next(&reader->lines, &line, err));
+        if (!line.data)
+            return NCRF_OK;
+        bool blank = ncrf_trim_end(line).size == 0;
+        if (reader->tokens.count > 0 && (blank || starts_document(reader, line))) {
+            reader->unread = line;
+            return NCRF_OK;
+        }
+        if (blank)
+            continue;
+        if (reader->source.size == 0)
+            sentence->line = reader->lines.number;
+        if (add_row(reader, line, err) != NCRF_OK)
+            return ncrf_lines_blame(&reader->lines, reader->lines.number, err);
+    }
+}
+
+static ncrf_status refuse_untagged(const ncrf_reader *reader, ncrf_error *err)
+{
+    if (reader->first_line)
+        ncrf_error_set(err, NCRF_ERR_INPUT,
+                       "no tags: column %zu holds only _; --tag-column chooses another",
+                       reader->layout.tag_column);
+    else
+        ncrf_error_set(err, NCRF_ERR_INPUT, "no sentences: the file is empty%s",
+                       reader->source.size ? " but for comments" : "");
+    return ncrf_lines_blame(&reader->lines, ncrf_max(reader->first_line, 1), err);
+}
+
+static ncrf_status next_rows(ncrf_reader *reader, ncrf_sentence *sentence, ncrf_error *err)
+{
+    reader->source.size = reader->tag_text.size = 0;
+    reader->token_starts.count = reader->tags.count = 0;
+    NCRF_TRY(read_rows(reader, sentence, err));
+    if (reader->tokens.count == 0 && reader->layout.tag_column && !reader->seen_tag)
+        return refuse_untagged(reader, err);
+
+    for (size_t i = 0; i < reader->tokens.count; i++)
+        reader->tokens.items[i].data = reader->source.data + reader->token_starts.items[i];
+    for (size_t i = 0, at = 0; i < reader->tags.count; at += reader->tags.items[i++].size)
+        reader->tags.items[i].data = reader->tag_text.data + at;
+    sentence->tags = reader->tags.items;
+    sentence->source = (ncrf_str){reader->source.data, reader->source.size};
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_reader_next(ncrf_reader *reader, ncrf_sentence *sentence, ncrf_error *err)
+{
+    *sentence = (ncrf_sentence){0};
+    reader->tokens.count = 0;
+    ncrf_format format = reader->layout.format;
+    if (format == NCRF_FORMAT_CONLLU || format == NCRF_FORMAT_COLUMNS)
+        NCRF_TRY(next_rows(reader, sentence, err));
+    else
+        NCRF_TRY(next_line(reader, sentence, err));
+    sentence->tokens = reader->tokens.items;
+    sentence->length = reader->tokens.count;
+    return NCRF_OK;
+}
+
+ncrf_format ncrf_reader_format(const ncrf_reader *reader)
+{
+    return reader->layout.format;
+}
+
+uint64_t ncrf_reader_bytes(const ncrf_reader *reader)
+{
+    return reader->lines.bytes;
+}
+
+uint64_t ncrf_reader_hash(const ncrf_reader *reader)
+{
+    return XXH3_64bits_digest(reader->lines.hash);
+}
