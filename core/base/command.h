@@ -2,6 +2,7 @@
 #ifndef NCRF_BASE_COMMAND_H
 #define NCRF_BASE_COMMAND_H
 
+#include "base/embedded.h"
 #include "base/settings.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     const char *summary;
     const ncrf_setting *settings;
     size_t min_operands, max_operands;
+    const ncrf_embedded_file *presets; /* NAME.yaml files for a `preset` setting, or NULL. */
 } ncrf_command;
 
 typedef struct {
@@ -17,9 +19,10 @@ typedef struct {
     bool answered; /* --help, --help=markdown or --version was printed: there is no more to do. */
 } ncrf_arguments;
 
-/* Fills the zeroed `values` from the defaults, then `--config YAML`, then NCRF_* variables, then
- * flags and `--set KEY=VALUE`, each beating those before it. argv[0] is skipped. Whatever the
- * result, the caller frees `values` and the zeroed `arguments`. */
+/* Fills the zeroed `values` from the defaults, then the preset, then `--config YAML`, then NCRF_*
+ * variables, then flags and `--set KEY=VALUE`, each beating those before it. argv[0] is skipped.
+ * Whatever the result, the caller frees `values` and the zeroed `arguments`. It reads the
+ * environment, so no other thread may be changing that. */
 ncrf_status ncrf_command_parse(const ncrf_command *command, int argc, char **argv, void *values,
                                ncrf_arguments *arguments, ncrf_error *err);
 void ncrf_arguments_free(ncrf_arguments *arguments);

@@ -9,6 +9,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 typedef enum {
@@ -44,6 +45,24 @@ ncrf_status ncrf_settings_defaults(const ncrf_setting *table, void *values, ncrf
 ncrf_status ncrf_settings_set(const ncrf_setting *table, void *values, const char *key,
                               const char *value, ncrf_error *err);
 void ncrf_settings_free(const ncrf_setting *table, void *values);
+
+/* The row of `key`. The error for an unknown one names the nearest. */
+ncrf_status ncrf_settings_find(const ncrf_setting *table, const char *key, const ncrf_setting **row,
+                               ncrf_error *err);
+/* The row whose key is spelt most like `key`; NULL in an empty table. */
+const ncrf_setting *ncrf_settings_nearest(const ncrf_setting *table, const char *key);
+
+/* Sets one field from text; a list gains an item. */
+ncrf_status ncrf_setting_parse(const ncrf_setting *row, void *values, const char *text,
+                               ncrf_error *err);
+/* Frees a text or a list and leaves it unset. Does nothing to other types. */
+void ncrf_setting_clear(const ncrf_setting *row, void *values);
+/* Adds the values that the row allows, in words: "a whole number from 1 to 7". */
+void ncrf_setting_describe(const ncrf_setting *row, ncrf_buffer *out);
+
+/* Adds a copy of `text`. False without memory. */
+bool ncrf_text_list_add(ncrf_text_list *list, const char *text);
+void ncrf_text_list_free(ncrf_text_list *list); /* Leaves it zeroed. */
 
 /* The resolved values as a new object, or NULL without memory. */
 json_t *ncrf_settings_json(const ncrf_setting *table, const void *values);
