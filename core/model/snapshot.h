@@ -2,13 +2,7 @@
 #ifndef NCRF_MODEL_SNAPSHOT_H
 #define NCRF_MODEL_SNAPSHOT_H
 
-#include <jansson.h>
-
-#include "model/model.h"
-
-enum {
-    NCRF_FORMAT_VERSION = 1
-};
+#include "model/manifest.h"
 
 /* Rounds the model's weights to what a snapshot holds, so that scores and canaries taken afterwards
  * are those of the stored model. Writing and reading then changes no bit. */

@@ -1,0 +1,225 @@
+/* Publishing a version. Beside its versions, a model's folder has:
+ *
+ *   .staging/<id>/      a version being written
+ *   .staging/<id>.lock  locked while its writer lives; made before the folder, removed after it
+ *   .versions/<number>  an empty file for each number given out, which outlasts the version */
+#include "model/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+#define LOCK_SUFFIX ".lock"
+
+enum {
+    MAX_ATTEMPTS = 100
+};
+
+struct ncrf_staging {
+    ncrf_path model, area, claims; /* <models>/<name>, and its .staging and .versions */
+    ncrf_path dir, lock_path;
+    int lock; /* -1 until `dir` and `lock_path` are ours. */
+};
+
+/* The lock goes last, so that what cannot be removed now is tried again by the next writer. */
+static void remove_staged(const char *dir, const char *lock_path)
+{
+    ncrf_error ignored;
+    if (ncrf_tree_remove(dir, &ignored) == NCRF_OK)
+        (void)unlink(lock_path);
+}
+
+static ncrf_status clear_if_abandoned(void *area, const char *entry, bool is_folder,
+                                      ncrf_error *err)
+{
+    const char *suffix = strchr(entry, '.');
+    if (is_folder || !suffix || suffix == entry || strcmp(suffix, LOCK_SUFFIX) != 0)
+        return NCRF_OK;
+    ncrf_path lock_path;
+    NCRF_TRY(ncrf_path_join(&lock_path, area, entry, err));
+    int lock = open(lock_path.text, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    if (lock < 0)
+        return NCRF_OK;
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
+        ncrf_path dir = lock_path;
+        dir.text[strlen(dir.text) - strlen(LOCK_SUFFIX)] = '\0';
+        remove_staged(dir.text, lock_path.text);
+    }
+    (void)close(lock);
+    return NCRF_OK;
+}
+
+static ncrf_status choose_paths(ncrf_staging *staging, ncrf_error *err)
+{
+    uint64_t id = 0;
+    if (getentropy(&id, sizeof id) != 0)
+        return ncrf_fail_errno(err, "cannot name a staging folder");
+    char name[sizeof "0123456789abcdef" LOCK_SUFFIX];
+    (void)snprintf(name, sizeof name, "%016" PRIx64, id);
+    NCRF_TRY(ncrf_path_join(&staging->dir, staging->area.text, name, err));
+    (void)snprintf(name, sizeof name, "%016" PRIx64 LOCK_SUFFIX, id);
+    return ncrf_path_join(&staging->lock_path, staging->area.text, name, err);
+}
+
+/* NCRF_ERR_NOT_FOUND means that another writer tidied away what this one had just made. */
+static ncrf_status take_lock(ncrf_staging *staging, ncrf_error *err)
+{
+    const char *path = staging->lock_path.text;
+    NCRF_TRY(ncrf_folder_make(staging->area.text, err));
+    NCRF_TRY(choose_paths(staging, err));
+    int lock = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (lock < 0)
+        return ncrf_fail_errno(err, "cannot create %s", path);
+    /* Where the file system has no locks, no one else gets this one either. */
+    bool lost = flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (lost || access(path, F_OK) != 0) {
+        (void)close(lock);
+        return ncrf_fail(err, NCRF_ERR_NOT_FOUND, "another writer removed %s", path);
+    }
+    staging->lock = lock;
+    return NCRF_OK;
+}
+
+static ncrf_status begin(ncrf_staging *staging, const char *models, const char *name,
+                         ncrf_error *err)
+{
+    NCRF_TRY(ncrf_path_join(&staging->model, models, name, err));
+    NCRF_TRY(ncrf_path_join(&staging->area, staging->model.text, ".staging", err));
+    NCRF_TRY(ncrf_path_join(&staging->claims, staging->model.text, ".versions", err));
+    /* Clearing is a courtesy, and comes first so that it makes room on a full disk. */
+    (void)ncrf_folder_each(staging->area.text, clear_if_abandoned, staging->area.text, err);
+
+    ncrf_status status = NCRF_ERR_NOT_FOUND;
+    for (int i = 0; i < MAX_ATTEMPTS && status == NCRF_ERR_NOT_FOUND; i++)
+        status = take_lock(staging, err);
+    return status == NCRF_OK ? ncrf_folder_make(staging->dir.text, err) : status;
+}
+
+ncrf_status ncrf_staging_begin(const char *models, const char *name, ncrf_staging **out,
+                               ncrf_error *err)
+{
+    *out = NULL;
+    NCRF_TRY(ncrf_store_check_name(ncrf_str_of(name), err));
+    if (!*models)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "the path of the models folder is empty");
+    ncrf_staging *staging = calloc(1, sizeof *staging);
+    if (!staging)
+        return ncrf_fail_memory(err);
+    staging->lock = -1;
+    ncrf_status status = begin(staging, models, name, err);
+    if (status == NCRF_OK)
+        *out = staging;
+    else
+        ncrf_staging_end(staging);
+    return status;
+}
+
+const char *ncrf_staging_dir(const ncrf_staging *staging)
+{
+    return staging->dir.text;
+}
+
+static ncrf_status note_highest(void *context, const char *entry, bool is_folder, ncrf_error *err)
+{
+    (void)is_folder;
+    (void)err;
+    uint32_t *highest = context;
+    *highest = (uint32_t)ncrf_max(*highest, ncrf_store_parse_version(entry));
+    return NCRF_OK;
+}
+
+/* As rename, but fails with EEXIST where that would replace an empty folder. */
+static int rename_to_new(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    /* NFS lacks the flag. There, replace only an empty folder that we made ourselves. */
+    if ((errno != EINVAL && errno != ENOSYS) || mkdir(to, ACCESSPERMS) != 0)
+        return -1;
+    if (rename(from, to) == 0)
+        return 0;
+    int cause = errno;
+    (void)rmdir(to);
+    errno = cause == ENOTEMPTY ? EEXIST : cause;
+    return -1;
+}
+
+/* Leaves *published false, with no error, if someone else has the number. */
+static ncrf_status publish_as(const ncrf_staging *staging, uint32_t version, bool *published,
+                              ncrf_error *err)
+{
+    char name[sizeof "4294967295"];
+    (void)snprintf(name, sizeof name, "%" PRIu32, version);
+    ncrf_path claim;
+    ncrf_path target;
+    NCRF_TRY(ncrf_path_join(&claim, staging->claims.text, name, err));
+    NCRF_TRY(ncrf_path_join(&target, staging->model.text, name, err));
+
+    int file = open(claim.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (file < 0)
+        return errno == EEXIST ? NCRF_OK : ncrf_fail_errno(err, "cannot create %s", claim.text);
+    (void)close(file);
+    ncrf_status status = ncrf_folder_sync(staging->claims.text, err);
+    if (status == NCRF_OK) {
+        *published = rename_to_new(staging->dir.text, target.text) == 0;
+        if (!*published && errno != EEXIST)
+            status = ncrf_fail_errno(err, "cannot publish %s", target.text);
+    }
+    if (status != NCRF_OK)
+        (void)unlink(claim.text);
+    return status;
+}
+
+static ncrf_status publish_next(const ncrf_staging *staging, uint32_t *version, ncrf_error *err)
+{
+    uint32_t number = 0;
+    NCRF_TRY(ncrf_folder_make(staging->claims.text, err));
+    NCRF_TRY(ncrf_folder_each(staging->claims.text, note_highest, &number, err));
+    NCRF_TRY(ncrf_folder_each(staging->model.text, note_highest, &number, err));
+    for (bool published = false; !published;) {
+        if (number == UINT32_MAX)
+            return ncrf_fail(err, NCRF_ERR_LIMIT, "%s has no version number left",
+                             staging->model.text);
+        NCRF_TRY(publish_as(staging, ++number, &published, err));
+    }
+    *version = number;
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_staging_publish(ncrf_staging *staging, uint32_t *version, ncrf_error *err)
+{
+    NCRF_TRY(ncrf_folder_sync(staging->dir.text, err));
+    ncrf_status status = NCRF_ERR_NOT_FOUND;
+    /* A writer that gives up removes .versions while it is empty. */
+    for (int i = 0; i < MAX_ATTEMPTS && status == NCRF_ERR_NOT_FOUND; i++)
+        status = publish_next(staging, version, err);
+    if (status != NCRF_OK)
+        return status;
+    if (ncrf_folder_sync(staging->model.text, err) != NCRF_OK)
+        return ncrf_fail(err, err->status,
+                         "version %" PRIu32 " is published, but may not outlast a crash: %s",
+                         *version, err->message);
+    return NCRF_OK;
+}
+
+void ncrf_staging_end(ncrf_staging *staging)
+{
+    if (!staging)
+        return;
+    if (staging->lock >= 0) {
+        remove_staged(staging->dir.text, staging->lock_path.text);
+        (void)close(staging->lock);
+    }
+    /* Each of these goes only if it is empty. */
+    (void)rmdir(staging->area.text);
+    (void)rmdir(staging->claims.text);
+    (void)rmdir(staging->model.text);
+    free(staging);
+}

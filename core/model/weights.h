@@ -1,0 +1,18 @@
+/* A model's matrices and vocabularies as the bytes of model.safetensors. */
+#ifndef NCRF_MODEL_WEIGHTS_H
+#define NCRF_MODEL_WEIGHTS_H
+
+#include "model/model.h"
+
+/* Gives every matrix the values that a snapshot would hold. */
+void ncrf_weights_round(ncrf_model *model);
+
+/* Fills the zeroed `file`, which the caller frees whatever the result. Refuses a model that
+ * ncrf_weights_decode would refuse. */
+ncrf_status ncrf_weights_encode(const ncrf_model *model, ncrf_buffer *file, ncrf_error *err);
+
+/* Fills the matrices and vocabularies of `model`, which the caller frees whatever the result, and
+ * checks every shape and value. */
+ncrf_status ncrf_weights_decode(ncrf_str file, ncrf_model *model, ncrf_error *err);
+
+#endif
