@@ -12,6 +12,8 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+include(CheckPIESupported)
+check_pie_supported()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -26,7 +28,12 @@ if(NCRF_SANITIZE)
   list(APPEND c_options -fsanitize=${NCRF_SANITIZE} -fno-sanitize-recover=all
        -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${NCRF_SANITIZE})
+elseif(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  # FORTIFY needs the optimizer, and would hide calls from the sanitizers.
+  list(APPEND c_options -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+       -fstack-clash-protection)
 endif()
+add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 add_compile_definitions(_GNU_SOURCE NCRF_VERSION="${PROJECT_VERSION}")
 

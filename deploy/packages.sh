@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# The Debian packages that ncrf needs. Sourced by deploy/quickstart.sh and tests/run.sh.
+
+# shellcheck disable=SC2034 # Used by the scripts that source this one.
+build_packages=(gcc libc6-dev make cmake pkg-config libmicrohttpd-dev libjansson-dev libyaml-dev
+    libopenblas-pthread-dev libutf8proc-dev libxxhash-dev)
+
+# Installs those of its arguments that are missing. Without apt, it names them all and goes on.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This system has no apt. Install its equivalents of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do
+        if [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) != *[ih]i* ]]; then
+            missing+=("$package")
+        fi
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq
+        -o DPkg::Lock::Timeout=120)
+    # One unreachable source fails the update, though the others may hold all that we need.
+    "${apt[@]}" update >&2 || true
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}

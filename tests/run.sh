@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# Usage: tests/run.sh [--long] [STAGE...] [-- ARGUMENT...]
+#
+# Installs what is missing, then runs the stages named, or else all but the last of these:
+#   lint    clang-format, ruff, shellcheck, and the order of core's layers
+#   unit    the strict build in build/, and its unit tests
+#   system  the built programs, driven by pytest; --long adds the soaks and races
+#   asan    the unit tests under AddressSanitizer and UndefinedBehaviorSanitizer
+#   tsan    the unit tests named *_threads under ThreadSanitizer
+#   tidy    clang-tidy
+#   bench   accuracy, speed and memory beside CRFsuite
+#
+# Arguments after -- go to pytest, or to the benchmark. Tests on real corpora need NCRF_DATA.
+set -euo pipefail
+
+self=$(readlink -f "${BASH_SOURCE[0]}")
+[[ -z ${NCRF_DATA:-} ]] || NCRF_DATA=$(realpath -e "$NCRF_DATA")
+cd "$(dirname "$self")/.."
+source deploy/packages.sh
+
+test_packages=(libcmocka-dev ninja-build clang-format-14 clang-tidy-14 shellcheck git python3
+    python3-venv)
+all_stages=(lint unit system asan tsan tidy)
+venv=$PWD/.cache/venv
+jobs=$(nproc)
+export CMAKE_GENERATOR=Ninja # Only for new build folders; one that exists keeps its own.
+
+usage() {
+    sed -n '2,/^set /s/^# \?//p' "$self"
+}
+
+install_python_packages() {
+    cmp -s tests/requirements.txt "$venv/requirements.txt" && return
+    python3 -m venv --clear "$venv"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r tests/requirements.txt
+    cp tests/requirements.txt "$venv/requirements.txt"
+}
+
+configure() {
+    cmake --preset "$1" --log-level=WARNING >/dev/null
+}
+
+build() {
+    configure "$1"
+    cmake --build --preset "$1" --parallel "$jobs"
+}
+
+stage_lint() {
+    find core server tests -name '*.[ch]' -exec clang-format-14 --dry-run --Werror {} +
+    "$venv/bin/python" -m ruff check tests
+    "$venv/bin/python" -m ruff format --check tests
+    find .ci/run deploy tests \( -name '*.sh' -o -name run \) -exec shellcheck -x {} +
+    "$venv/bin/python" tests/check_layers.py
+}
+
+stage_unit() {
+    build strict
+    ctest --preset strict --parallel "$jobs"
+}
+
+stage_system() {
+    [[ -n ${NCRF_BUILD:-} ]] || build strict
+    "$venv/bin/python" -m pytest -q -ra tests/system "${long[@]}" "$@"
+}
+
+stage_asan() {
+    build asan
+    fixed_addresses ctest --preset asan --parallel "$jobs"
+}
+
+stage_tsan() {
+    build tsan
+    fixed_addresses ctest --preset tsan --parallel "$jobs"
+}
+
+# GCC 12's sanitizers cannot start where the kernel randomizes addresses widely. Some containers
+# forbid turning that off, and there we run with it.
+fixed_addresses() {
+    if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
+}
+
+stage_tidy() {
+    configure strict
+    run-clang-tidy-14 -p build -quiet -j "$jobs" "/(core|server|tests)/.*\.c$" 2>&1 |
+        sed -E '/^clang-tidy|warnings? generated\.$/d'
+}
+
+stage_bench() {
+    build strict
+    "$venv/bin/python" tests/bench/targets.py "$@"
+}
+
+stages=()
+long=()
+while (($#)); do
+    argument=$1
+    shift
+    case $argument in
+    --) break ;;
+    --long) long=(--long) ;;
+    -h | --help) usage && exit ;;
+    lint | unit | system | asan | tsan | tidy | bench) stages+=("$argument") ;;
+    *) usage >&2 && exit 2 ;;
+    esac
+done
+((${#stages[@]})) || stages=("${all_stages[@]}")
+
+install_packages "${build_packages[@]}" "${test_packages[@]}"
+install_python_packages
+for stage in "${stages[@]}"; do
+    echo "== $stage"
+    started=$SECONDS
+    "stage_$stage" "$@"
+    echo "== $stage passed in $((SECONDS - started)) s"
+done
