@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-typedef struct ncrf_score ncrf_score;
+typedef struct ncrf_score ncrf_score; /* One thread at a time may use it. */
 
 /* The tagger must outlive the score. NULL without memory. */
 ncrf_score *ncrf_score_new(const ncrf_tagger *tagger);
@@ -19,7 +19,9 @@ ncrf_status ncrf_score_add(ncrf_score *score, const ncrf_str *tokens, const ncrf
 
 /* A new object, or NULL without memory: "sentences", "tokens", "accuracy", "oov_tokens",
  * "oov_accuracy", "tags" (a row for each), "confusions" (the commonest) and "unseen_tags" (the
- * names of gold tags that the model lacks). It holds tags and numbers, and no token. */
+ * names of gold tags that the model lacks); and if the model's tags mark spans (BIO),
+ * "span_precision", "span_recall" and "span_f1". A share of nothing is 0. The object holds tags and
+ * numbers, and no token. */
 json_t *ncrf_score_json(const ncrf_score *score);
 
 #endif
