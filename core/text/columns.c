@@ -1,9 +1,9 @@
 #include "text/fields.h"
 #include "text/rows.h"
 
-size_t ncrf_columns_cut(ncrf_str line, bool tabs, size_t tag_column, ncrf_row *row)
+size_t ncrf_columns_cut(ncrf_str line, bool tabs, size_t tag_column, ncrf_word_row *row)
 {
-    *row = (ncrf_row){0};
+    *row = (ncrf_word_row){0};
     size_t count = 0;
     for (ncrf_str rest = ncrf_trim_end(line); rest.size > 0;) {
         ncrf_str field = tabs ? ncrf_trim(ncrf_cut(&rest, '\t')) : ncrf_cut_word(&rest);
@@ -15,10 +15,10 @@ size_t ncrf_columns_cut(ncrf_str line, bool tabs, size_t tag_column, ncrf_row *r
     return count;
 }
 
-ncrf_status ncrf_columns_row(const ncrf_layout *layout, ncrf_str line, ncrf_row *row,
+ncrf_status ncrf_columns_row(const ncrf_layout *layout, ncrf_str line, ncrf_word_row *row,
                              ncrf_error *err)
 {
-    *row = (ncrf_row){0};
+    *row = (ncrf_word_row){0};
     bool has_tab = memchr(ncrf_trim_end(line).data, '\t', ncrf_trim_end(line).size) != NULL;
     /* `#` is a token like any other, so only a line that cannot be a row is a comment. */
     bool comment = layout->tabs && !has_tab && ncrf_starts_with(ncrf_trim_end(line), "# ");

@@ -37,10 +37,10 @@ static ncrf_status check_id(ncrf_str id, size_t words, bool *is_word, ncrf_error
                      words + 1, NCRF_EXCERPT(id), hint);
 }
 
-ncrf_status ncrf_conllu_row(const ncrf_layout *layout, ncrf_str line, size_t words, ncrf_row *row,
-                            ncrf_error *err)
+ncrf_status ncrf_conllu_row(const ncrf_layout *layout, ncrf_str line, size_t words,
+                            ncrf_word_row *row, ncrf_error *err)
 {
-    *row = (ncrf_row){0};
+    *row = (ncrf_word_row){0};
     if (ncrf_starts_with(ncrf_trim(line), "#"))
         return NCRF_OK;
     ncrf_str fields[NCRF_CONLLU_COLUMNS];

@@ -33,7 +33,7 @@ static bool is_one_of(ncrf_str text, const char *words)
 /* `previous` is the number that the row before began with. Gives this row's, or 0. */
 static size_t count_row(sample *seen, ncrf_str line, size_t previous)
 {
-    ncrf_row row;
+    ncrf_word_row row;
     size_t by_tabs = ncrf_columns_cut(line, true, 0, &row);
     size_t by_spaces = ncrf_columns_cut(line, false, 0, &row);
     seen->widths[true][ncrf_min(by_tabs, MAX_COLUMNS)]++;

@@ -72,9 +72,8 @@ static ncrf_status read_bytes(ncrf_lines *lines, ncrf_buffer *into, ncrf_error *
         return ncrf_fail_memory(err);
     ssize_t got = 0;
     while ((got = read(lines->fd, room, READ_BYTES)) < 0) {
-        if (errno == EAGAIN)
-            poll(&input, 1, -1);
-        else if (errno != EINTR)
+        /* EINTR is not retried: a program that catches Ctrl-C must get out of a silent pipe. */
+        if (errno != EAGAIN || poll(&input, 1, -1) < 0)
             return ncrf_fail_errno(err, "cannot read %s", lines->name);
     }
     XXH3_64bits_update(lines->hash, room, (size_t)got);

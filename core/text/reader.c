@@ -106,7 +106,7 @@ static ncrf_status add_tag(ncrf_reader *reader, ncrf_str tag, ncrf_error *err)
 
 static ncrf_status add_row(ncrf_reader *reader, ncrf_str line, ncrf_error *err)
 {
-    ncrf_row row;
+    ncrf_word_row row;
     if (reader->layout.format == NCRF_FORMAT_CONLLU)
         NCRF_TRY(ncrf_conllu_row(&reader->layout, line, reader->tokens.count, &row, err));
     else

@@ -24,20 +24,20 @@ typedef struct {
 /* Views of a row. The token is empty in a row that is no word, such as a comment. */
 typedef struct {
     ncrf_str token, tag;
-} ncrf_row;
+} ncrf_word_row;
 
 /* The CoNLL-U column with this name (in any case) or number; 0 unless it can hold a tag. */
 size_t ncrf_conllu_column(const char *name);
 
 /* Each reads a row that is not blank. `words` have come before it in its sentence. */
-ncrf_status ncrf_conllu_row(const ncrf_layout *layout, ncrf_str line, size_t words, ncrf_row *row,
-                            ncrf_error *err);
-ncrf_status ncrf_columns_row(const ncrf_layout *layout, ncrf_str line, ncrf_row *row,
+ncrf_status ncrf_conllu_row(const ncrf_layout *layout, ncrf_str line, size_t words,
+                            ncrf_word_row *row, ncrf_error *err);
+ncrf_status ncrf_columns_row(const ncrf_layout *layout, ncrf_str line, ncrf_word_row *row,
                              ncrf_error *err);
 
 /* Cuts a row of a column file, and gives the number of its columns. A `tag_column` of 0 takes the
  * last. */
-size_t ncrf_columns_cut(ncrf_str line, bool tabs, size_t tag_column, ncrf_row *row);
+size_t ncrf_columns_cut(ncrf_str line, bool tabs, size_t tag_column, ncrf_word_row *row);
 
 /* Settles the format and the columns of a file of which no line has been read. Where it has to
  * look at the first lines, it rewinds. */

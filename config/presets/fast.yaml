@@ -1,0 +1,1 @@
+# The fast preset is the defaults themselves. `ncrf train --help` lists them.

@@ -1,0 +1,160 @@
+/* ncrf bench: times the work from token strings to tags, with the file read beforehand. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/pool.h"
+#include "cli/chunk.h"
+#include "cli/cli.h"
+#include "cli/console.h"
+
+typedef struct {
+    char *model, *encoding;
+    ncrf_format input;
+    ncrf_backend backend;
+    size_t threads;
+    double seconds;
+    bool json;
+} options;
+
+static const ncrf_setting settings[] = {
+    CLI_MODEL_ROW,
+    CLI_BACKEND_ROW,
+    CLI_ROW(threads, COUNT, .initial = "1", .max = 1024, .flag = "N",
+            .help = "Threads that share each pass; 0 means one for each core."),
+    CLI_ROW(seconds, NUMBER, .initial = "1", .max = 3600, .flag = "SECONDS",
+            .help = "Passes over the file are repeated until this much time has gone by."),
+    CLI_ROW(input, CHOICE, .initial = "auto", .choices = NCRF_FORMAT_CHOICES, .flag = "FORMAT",
+            .help = "The file's format. auto tells CoNLL-U, columns and lines apart."),
+    CLI_ENCODING_ROW,
+    CLI_JSON_ROW,
+    {0},
+};
+
+typedef struct {
+    ncrf_batch batch;
+    ncrf_work *work;
+} part;
+
+typedef struct {
+    ncrf_tagger *tagger;
+    ncrf_pool *pool;
+    cli_chunk file;
+    NCRF_ARRAY(part) parts; /* One for each thread. */
+    size_t passes;
+    double seconds;
+} bench;
+
+static ncrf_status read_all(ncrf_reader *reader, cli_chunk *file, ncrf_error *err)
+{
+    for (ncrf_sentence sentence;;) {
+        NCRF_TRY(ncrf_reader_next(reader, &sentence, err));
+        if (sentence.length == 0)
+            return NCRF_OK;
+        NCRF_TRY(cli_chunk_add(file, &sentence, err));
+    }
+}
+
+static ncrf_status read_file(const options *o, const char *path, cli_chunk *file, ncrf_error *err)
+{
+    const ncrf_reader_options reading = {
+        .format = o->input, .encoding = o->encoding, .guess = true};
+    ncrf_reader *reader = NULL;
+    NCRF_TRY(ncrf_reader_open(path, &reading, &reader, err));
+    ncrf_status status = read_all(reader, file, err);
+    ncrf_reader_close(reader);
+    if (status == NCRF_OK && file->sentences == 0)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "%s has no sentences", path);
+    return status;
+}
+
+/* Cuts the file into runs of sentences with nearly equal numbers of tokens. */
+static ncrf_status cut_parts(bench *b, ncrf_error *err)
+{
+    ncrf_batch all = cli_chunk_seal(&b->file);
+    size_t threads = ncrf_pool_threads(b->pool);
+    for (size_t i = 0, first = 0, end = 0; i < threads; i++, first = end) {
+        while (all.starts[end] < ncrf_part_start(b->file.tokens.count, threads, i + 1))
+            end++;
+        part added = {{all.tokens, all.starts + first, end - first}, ncrf_work_new()};
+        if (!added.work || !NCRF_PUSH(b->parts, added)) {
+            ncrf_work_free(added.work);
+            return ncrf_fail_memory(err);
+        }
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status tag_part(void *context, size_t index, ncrf_error *err)
+{
+    const bench *b = context;
+    const part *p = &b->parts.items[index];
+    return ncrf_tagger_tag(b->tagger, p->work, &p->batch, b->file.tags.items, err);
+}
+
+static ncrf_status measure(bench *b, const options *o, const char *path, ncrf_error *err)
+{
+    NCRF_TRY(cli_open_model(o->model, o->backend, &b->tagger, err));
+    NCRF_TRY(read_file(o, path, &b->file, err));
+    NCRF_TRY(ncrf_pool_new(o->threads, &b->pool, err));
+    NCRF_TRY(cut_parts(b, err));
+    double start = ncrf_now();
+    do {
+        NCRF_TRY(ncrf_pool_run(b->pool, b->parts.count, tag_part, b, err));
+        b->passes++;
+        b->seconds = ncrf_now() - start;
+    } while (b->seconds <= o->seconds);
+    return NCRF_OK;
+}
+
+static ncrf_status print_result(const bench *b, bool json, ncrf_error *err)
+{
+    const ncrf_tagger_info *info = ncrf_tagger_describe(b->tagger);
+    size_t tokens = b->file.tokens.count;
+    double speed = (double)(tokens * b->passes) / b->seconds;
+    ncrf_buffer out = {0};
+    if (json) {
+        json_t *result =
+            json_pack("{sf ss ss sI sI sI sI sf}", "tokens_per_second", speed, "backend",
+                      info->backend, "kernel", info->kernel, "threads", (json_int_t)b->parts.count,
+                      "sentences", (json_int_t)b->file.sentences, "tokens", (json_int_t)tokens,
+                      "passes", (json_int_t)b->passes, "seconds", b->seconds);
+        cli_add_json(&out, result);
+        json_decref(result);
+    } else {
+        ncrf_buffer_printf(&out,
+                           "%.0f tokens a second\nback end  %s (%s)\nthreads   %zu\n"
+                           "passes    %zu over %zu tokens, in %.2f s\n",
+                           speed, info->backend, info->kernel, b->parts.count, b->passes, tokens,
+                           b->seconds);
+    }
+    ncrf_status status = cli_write(&out, err);
+    ncrf_buffer_free(&out);
+    return status;
+}
+
+static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_error *err)
+{
+    const options *o = values;
+    bench b = {0};
+    ncrf_status status = measure(&b, o, operands->items[0], err);
+    if (status == NCRF_OK)
+        status = print_result(&b, o->json, err);
+    for (size_t i = 0; i < b.parts.count; i++)
+        ncrf_work_free(b.parts.items[i].work);
+    free(b.parts.items);
+    cli_chunk_free(&b.file);
+    ncrf_pool_free(b.pool);
+    ncrf_tagger_close(b.tagger);
+    return status;
+}
+
+const cli_subcommand cli_bench = {
+    .command = {.name = "ncrf bench",
+                .synopsis = "--model MODEL [OPTION...] FILE",
+                .summary = "Measure how many tokens a second a model tags.",
+                .settings = settings,
+                .min_operands = 1,
+                .max_operands = 1},
+    .options_size = sizeof(options),
+    .run = run,
+};

@@ -1,0 +1,41 @@
+/* The subcommands of `ncrf`, and what they share. */
+#ifndef NCRF_CLI_CLI_H
+#define NCRF_CLI_CLI_H
+
+#include "base/command.h"
+#include "infer/tagger.h"
+
+typedef struct {
+    ncrf_command command;
+    size_t options_size; /* Of the struct that command.settings describes. */
+    ncrf_status (*run)(const void *options, const ncrf_text_list *operands, ncrf_error *err);
+} cli_subcommand;
+
+extern const cli_subcommand cli_train, cli_eval, cli_tag, cli_bench, cli_models;
+
+/* A row of a settings table, for the file's own `options` type. */
+#define CLI_ROW(field, kind, ...)                                                                  \
+    {                                                                                              \
+        .key = #field, .type = NCRF_SETTING_##kind, .offset = offsetof(options, field),            \
+        __VA_ARGS__                                                                                \
+    }
+#define CLI_MODEL_ROW                                                                              \
+    CLI_ROW(model, TEXT, .flag = "MODEL",                                                          \
+            .help =                                                                                \
+                "DIR/NAME for the version that would be served, or DIR/NAME/VERSION. Required.")
+#define CLI_BACKEND_ROW                                                                            \
+    CLI_ROW(backend, CHOICE, .initial = "auto", .choices = NCRF_BACKEND_CHOICES,                   \
+            .flag = "BACKEND", .help = "What computes the tags. All give the same ones.")
+#define CLI_ENCODING_ROW                                                                           \
+    CLI_ROW(encoding, TEXT, .flag = "NAME",                                                        \
+            .help = "The input's encoding, as iconv names it, if it is not UTF-8.")
+#define CLI_JSON_ROW CLI_ROW(json, BOOL, .flag = "", .help = "Print JSON.")
+
+/* Opens what --model names, and warns if a newer version was passed over. */
+ncrf_status cli_open_model(const char *model, ncrf_backend backend, ncrf_tagger **out,
+                           ncrf_error *err);
+
+/* The --tag-column that the model was trained with, or NULL. It lives as long as the tagger. */
+const char *cli_trained_column(const ncrf_tagger *tagger);
+
+#endif

@@ -1,0 +1,160 @@
+/* ncrf eval: compares a model's tags with those of a labeled file. */
+#include "cli/cli.h"
+#include "cli/console.h"
+#include "text/reader.h"
+#include "train/score.h"
+
+typedef struct {
+    char *model, *tag_column, *encoding;
+    ncrf_format input;
+    ncrf_backend backend;
+    bool json;
+} options;
+
+static const ncrf_setting settings[] = {
+    CLI_MODEL_ROW,
+    CLI_ROW(input, CHOICE, .initial = "auto", .choices = NCRF_FORMAT_CHOICES, .flag = "FORMAT",
+            .help = "The file's format. It must be one with tags: conllu or columns."),
+    CLI_ROW(tag_column, TEXT, .flag = "COLUMN",
+            .help = "The column with the right tags: a CoNLL-U name such as xpos, or a number from "
+                    "1. By default the one that the model was trained on."),
+    CLI_ENCODING_ROW,
+    CLI_BACKEND_ROW,
+    CLI_JSON_ROW,
+    {0},
+};
+
+static size_t tag_width(const json_t *tags)
+{
+    size_t width = strlen("predicted");
+    for (size_t i = 0; i < json_array_size(tags); i++)
+        width = ncrf_max(width, strlen(cli_text(json_array_get(tags, i), "tag")));
+    return width + 1;
+}
+
+static void add_tags(ncrf_buffer *out, const json_t *tags, size_t width)
+{
+    ncrf_buffer_printf(out, "\n%-*s %9s %9s %9s %9s\n", (int)width, "tag", "tokens", "precision",
+                       "recall", "F1");
+    for (size_t i = 0; i < json_array_size(tags); i++) {
+        const json_t *row = json_array_get(tags, i);
+        if (cli_number(row, "gold") + cli_number(row, "predicted") == 0)
+            continue;
+        cli_add_padded(out, cli_text(row, "tag"), width);
+        ncrf_buffer_printf(out, " %9.0f %9.2f %9.2f %9.2f\n", cli_number(row, "gold"),
+                           100 * cli_number(row, "precision"), 100 * cli_number(row, "recall"),
+                           100 * cli_number(row, "f1"));
+    }
+}
+
+static void add_confusions(ncrf_buffer *out, const json_t *confusions, size_t width)
+{
+    if (json_array_size(confusions) > 0)
+        ncrf_buffer_printf(out, "\ncommonest confusions\n%-*s%-*s%9s\n", (int)width, "right",
+                           (int)width, "predicted", "tokens");
+    for (size_t i = 0; i < json_array_size(confusions); i++) {
+        const json_t *row = json_array_get(confusions, i);
+        cli_add_padded(out, cli_text(row, "gold"), width);
+        cli_add_padded(out, cli_text(row, "predicted"), width);
+        ncrf_buffer_printf(out, "%9.0f\n", cli_number(row, "count"));
+    }
+}
+
+static void add_report(ncrf_buffer *out, const json_t *report)
+{
+    ncrf_buffer_printf(out, "accuracy       %6.2f%%  of %.0f tokens in %.0f sentences\n",
+                       100 * cli_number(report, "accuracy"), cli_number(report, "tokens"),
+                       cli_number(report, "sentences"));
+    if (cli_number(report, "oov_tokens") > 0)
+        ncrf_buffer_printf(out, "unknown words  %6.2f%%  of %.0f tokens\n",
+                           100 * cli_number(report, "oov_accuracy"),
+                           cli_number(report, "oov_tokens"));
+    else
+        ncrf_buffer_add_text(out, "unknown words     none\n");
+    if (json_object_get(report, "span_f1"))
+        ncrf_buffer_printf(out, "span F1        %6.2f%%  precision %.2f%%, recall %.2f%%\n",
+                           100 * cli_number(report, "span_f1"),
+                           100 * cli_number(report, "span_precision"),
+                           100 * cli_number(report, "span_recall"));
+    const json_t *tags = json_object_get(report, "tags");
+    add_tags(out, tags, tag_width(tags));
+    add_confusions(out, json_object_get(report, "confusions"), tag_width(tags));
+}
+
+static void warn_of_unseen(const json_t *names)
+{
+    ncrf_buffer list = {0};
+    for (size_t i = 0; i < json_array_size(names); i++)
+        ncrf_buffer_printf(&list, " %s", json_string_value(json_array_get(names, i)));
+    if (list.size > 0)
+        cli_say("ncrf: warning: tags that the model never saw count as errors:%.*s",
+                (int)ncrf_min(list.size, sizeof(ncrf_error)), list.data);
+    ncrf_buffer_free(&list);
+}
+
+static ncrf_status print_score(const ncrf_score *score, bool json, ncrf_error *err)
+{
+    json_t *report = ncrf_score_json(score);
+    if (!report)
+        return ncrf_fail_memory(err);
+    warn_of_unseen(json_object_get(report, "unseen_tags"));
+    ncrf_buffer out = {0};
+    if (json)
+        cli_add_json(&out, report);
+    else
+        add_report(&out, report);
+    ncrf_status status = cli_write(&out, err);
+    ncrf_buffer_free(&out);
+    json_decref(report);
+    return status;
+}
+
+static ncrf_status score_all(ncrf_reader *reader, ncrf_score *score, ncrf_error *err)
+{
+    for (ncrf_sentence sentence;;) {
+        NCRF_TRY(ncrf_reader_next(reader, &sentence, err));
+        if (sentence.length == 0)
+            return NCRF_OK;
+        NCRF_TRY(ncrf_score_add(score, sentence.tokens, sentence.tags, sentence.length, err));
+    }
+}
+
+static ncrf_status evaluate(const options *o, const ncrf_tagger *tagger, const char *path,
+                            ncrf_error *err)
+{
+    const ncrf_reader_options reading = {.format = o->input,
+                                         .tagged = true,
+                                         .tag_column = o->tag_column ? o->tag_column
+                                                                     : cli_trained_column(tagger),
+                                         .encoding = o->encoding};
+    ncrf_reader *reader = NULL;
+    NCRF_TRY(ncrf_reader_open(path, &reading, &reader, err));
+    ncrf_score *score = ncrf_score_new(tagger);
+    ncrf_status status = score ? score_all(reader, score, err) : ncrf_fail_memory(err);
+    if (status == NCRF_OK)
+        status = print_score(score, o->json, err);
+    ncrf_score_free(score);
+    ncrf_reader_close(reader);
+    return status;
+}
+
+static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_error *err)
+{
+    const options *o = values;
+    ncrf_tagger *tagger = NULL;
+    NCRF_TRY(cli_open_model(o->model, o->backend, &tagger, err));
+    ncrf_status status = evaluate(o, tagger, operands->items[0], err);
+    ncrf_tagger_close(tagger);
+    return status;
+}
+
+const cli_subcommand cli_eval = {
+    .command = {.name = "ncrf eval",
+                .synopsis = "--model MODEL [OPTION...] FILE",
+                .summary = "Score a model on a labeled file.",
+                .settings = settings,
+                .min_operands = 1,
+                .max_operands = 1},
+    .options_size = sizeof(options),
+    .run = run,
+};

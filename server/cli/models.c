@@ -1,0 +1,242 @@
+/* ncrf models: lists, shows and verifies the versions in a models folder. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "cli/console.h"
+#include "cli/summary.h"
+#include "model/snapshot.h"
+#include "model/store.h"
+
+typedef struct {
+    char *models;
+    bool json;
+} options;
+
+static const ncrf_setting settings[] = {
+    CLI_ROW(models, TEXT, .initial = "models", .flag = "DIR", .help = "The models folder."),
+    CLI_JSON_ROW,
+    {0},
+};
+
+typedef struct {
+    const options *options;
+    uint32_t only_version; /* 0: any. */
+    const char *name;      /* Of the model at hand, */
+    char dir[PATH_MAX];    /* and its folder. */
+    json_t *rows;          /* What list and verify print, one for each version. */
+    ncrf_buffer out;
+    size_t found, failed;
+    char first_failed[NCRF_MAX_NAME + sizeof "/4294967295"];
+} survey;
+
+/* Deals with some versions of the model at hand, newest first. */
+typedef ncrf_status (*action)(survey *s, const ncrf_version_list *versions, ncrf_error *err);
+
+static ncrf_status version_dir(const survey *s, uint32_t version, char dir[PATH_MAX],
+                               ncrf_error *err)
+{
+    if (snprintf(dir, PATH_MAX, "%s/%u", s->dir, version) >= PATH_MAX)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "the path of --models is too long");
+    return NCRF_OK;
+}
+
+/* Takes over `members`, which may be NULL for want of memory. */
+static ncrf_status add_row(survey *s, uint32_t version, json_t *members, const ncrf_error *fault,
+                           ncrf_error *err)
+{
+    json_t *row = json_pack("{ss sI}", "name", s->name, "version", (json_int_t)version);
+    bool whole = json_object_update_new(row, members) == 0;
+    if (fault->status != NCRF_OK) {
+        ncrf_buffer text = {0};
+        cli_escape(&text, ncrf_str_of(fault->message), false);
+        whole &= json_object_set_new(row, "error", json_stringn(text.data, text.size)) == 0;
+        ncrf_buffer_free(&text);
+    }
+    whole &= json_array_append_new(s->rows, row) == 0;
+    return whole ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+/* The version that would be served, or 0. */
+static uint32_t serving_version(const survey *s)
+{
+    ncrf_tagger *tagger = NULL;
+    ncrf_error ignored;
+    if (cli_open_model(s->dir, NCRF_BACKEND_AUTO, &tagger, &ignored) != NCRF_OK)
+        return 0;
+    uint32_t version = ncrf_tagger_describe(tagger)->version;
+    ncrf_tagger_close(tagger);
+    return version;
+}
+
+static ncrf_status list_version(survey *s, uint32_t version, bool serves, ncrf_error *err)
+{
+    char dir[PATH_MAX];
+    NCRF_TRY(version_dir(s, version, dir, err));
+    json_t *manifest = NULL;
+    ncrf_error fault = {0};
+    ncrf_buffer_printf(&s->out, "%-16s %4u  ", s->name, version);
+    if (ncrf_snapshot_read_manifest(dir, &manifest, &fault) != NCRF_OK) {
+        ncrf_buffer_printf(&s->out, "unreadable: %s\n", fault.message);
+        return add_row(s, version, json_pack("{sb}", "serves", false), &fault, err);
+    }
+    const char *created = cli_text(manifest, "created");
+    const char *method = cli_text(manifest, "method");
+    double accuracy = cli_number(json_object_get(manifest, "dev"), "accuracy");
+    ncrf_buffer_printf(&s->out, "%s  %-8s dev %6.2f%%%s\n", created, method, 100 * accuracy,
+                       serves ? "  serves" : "");
+    json_t *members = json_pack("{sb ss ss sf}", "serves", serves, "created", created, "method",
+                                method, "dev_accuracy", accuracy);
+    json_decref(manifest);
+    return add_row(s, version, members, &fault, err);
+}
+
+static ncrf_status list(survey *s, const ncrf_version_list *versions, ncrf_error *err)
+{
+    uint32_t serving = serving_version(s);
+    for (size_t i = versions->count; i-- > 0;)
+        NCRF_TRY(list_version(s, versions->items[i], versions->items[i] == serving, err));
+    return NCRF_OK;
+}
+
+static ncrf_status verify(survey *s, const ncrf_version_list *versions, ncrf_error *err)
+{
+    for (size_t i = versions->count; i-- > 0;) {
+        uint32_t version = versions->items[i];
+        char dir[PATH_MAX];
+        NCRF_TRY(version_dir(s, version, dir, err));
+        ncrf_tagger *tagger = NULL;
+        ncrf_error fault = {0};
+        bool ok = ncrf_tagger_load(dir, NCRF_BACKEND_AUTO, &tagger, &fault) == NCRF_OK;
+        ncrf_tagger_close(tagger);
+        if (!ok && s->failed++ == 0)
+            (void)snprintf(s->first_failed, sizeof s->first_failed, "%s/%u", s->name, version);
+        ncrf_buffer_printf(&s->out, "%s/%u: %s%s\n", s->name, version,
+                           ok ? "ok" : "FAILED: ", fault.message);
+        NCRF_TRY(add_row(s, version, json_pack("{sb}", "ok", ok), &fault, err));
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status show(survey *s, const ncrf_version_list *versions, ncrf_error *err)
+{
+    uint32_t version = s->only_version ? s->only_version : serving_version(s);
+    if (version == 0) {
+        version = versions->items[0];
+        cli_say("ncrf: warning: no version of %s would be served; showing the newest", s->name);
+    }
+    char dir[PATH_MAX];
+    NCRF_TRY(version_dir(s, version, dir, err));
+    json_t *manifest = NULL;
+    NCRF_TRY(ncrf_snapshot_read_manifest(dir, &manifest, err));
+    ncrf_buffer_printf(&s->out, "%smodel       %s\nversion     %u\n", s->out.size ? "\n" : "",
+                       s->name, version);
+    cli_add_summary(&s->out, manifest);
+    return add_row(s, version, manifest, &(ncrf_error){0}, err);
+}
+
+static ncrf_status visit_model(survey *s, const char *name, action act, ncrf_error *err)
+{
+    s->name = name;
+    if (snprintf(s->dir, sizeof s->dir, "%s/%s", s->options->models, name) >= PATH_MAX)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "the path of --models is too long");
+    ncrf_version_list versions = {0};
+    ncrf_status status = ncrf_store_versions(s->dir, &versions, err);
+    size_t kept = 0;
+    for (size_t i = 0; i < versions.count; i++)
+        if (s->only_version == 0 || versions.items[i] == s->only_version)
+            versions.items[kept++] = versions.items[i];
+    versions.count = kept;
+    s->found += kept;
+    if (status == NCRF_OK && kept > 0)
+        status = act(s, &versions, err);
+    free(versions.items);
+    return status;
+}
+
+static ncrf_status visit_all(survey *s, action act, ncrf_error *err)
+{
+    ncrf_name_list names = {0};
+    ncrf_status status = ncrf_store_names(s->options->models, &names, err);
+    for (size_t i = 0; i < names.count && status == NCRF_OK; i++)
+        status = visit_model(s, names.items[i].text, act, err);
+    free(names.items);
+    if (status == NCRF_OK && s->found == 0 && act != list)
+        return ncrf_fail(err, NCRF_ERR_NOT_FOUND, "%s holds no model", s->options->models);
+    return status;
+}
+
+static ncrf_status visit_named(survey *s, const ncrf_text_list *operands, action act,
+                               ncrf_error *err)
+{
+    const char *name = operands->items[1];
+    const char *version = operands->count > 2 ? operands->items[2] : NULL;
+    NCRF_TRY(ncrf_store_check_name(ncrf_str_of(name), err));
+    s->only_version = version ? ncrf_store_parse_version(version) : 0;
+    if (version && s->only_version == 0)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "a version is a number from 1, not \"%s\"", version);
+    NCRF_TRY(visit_model(s, name, act, err));
+    if (s->found == 0)
+        return ncrf_fail(err, NCRF_ERR_NOT_FOUND, "%s has no version%s%s", s->dir,
+                         version ? " " : "", version ? version : "");
+    return NCRF_OK;
+}
+
+static ncrf_status print(survey *s, action act, ncrf_error *err)
+{
+    if (s->options->json) {
+        s->out.size = 0;
+        json_t *whole = json_pack("{sO}", "versions", s->rows);
+        if (act != show)
+            cli_add_json(&s->out, whole);
+        for (size_t i = 0; act == show && i < json_array_size(s->rows); i++)
+            cli_add_json(&s->out, json_array_get(s->rows, i));
+        json_decref(whole);
+    }
+    NCRF_TRY(cli_write(&s->out, err));
+    if (s->failed > 0)
+        return ncrf_fail(err, NCRF_ERR_DAMAGED, "%s does not verify (%zu of %zu versions failed)",
+                         s->first_failed, s->failed, s->found);
+    return NCRF_OK;
+}
+
+static action find_action(const char *name)
+{
+    static const struct {
+        const char *name;
+        action act;
+    } actions[] = {{"list", list}, {"show", show}, {"verify", verify}};
+    for (size_t i = 0; i < NCRF_COUNT(actions); i++)
+        if (strcmp(name, actions[i].name) == 0)
+            return actions[i].act;
+    return NULL;
+}
+
+static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_error *err)
+{
+    action act = find_action(operands->items[0]);
+    if (!act)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "unknown action \"%s\"; use list, show or verify",
+                         operands->items[0]);
+    survey s = {.options = values, .rows = json_array()};
+    if (!s.rows)
+        return ncrf_fail_memory(err);
+    ncrf_status status =
+        operands->count > 1 ? visit_named(&s, operands, act, err) : visit_all(&s, act, err);
+    if (status == NCRF_OK)
+        status = print(&s, act, err);
+    ncrf_buffer_free(&s.out);
+    json_decref(s.rows);
+    return status;
+}
+
+const cli_subcommand cli_models = {
+    .command = {.name = "ncrf models",
+                .synopsis = "list|show|verify [OPTION...] [NAME [VERSION]]",
+                .summary = "List the versions in a models folder, show one, or verify them.",
+                .settings = settings,
+                .min_operands = 1,
+                .max_operands = 3},
+    .options_size = sizeof(options),
+    .run = run,
+};

@@ -1,0 +1,64 @@
+#include "cli/summary.h"
+
+#include "cli/console.h"
+
+static void add_escaped(ncrf_buffer *out, const char *text)
+{
+    cli_escape(out, ncrf_str_of(text ? text : ""), false);
+}
+
+static void add_tags(ncrf_buffer *out, const json_t *tags)
+{
+    ncrf_buffer_printf(out, "tags        %zu:", json_array_size(tags));
+    for (size_t i = 0; i < json_array_size(tags); i++) {
+        ncrf_buffer_add_text(out, " ");
+        add_escaped(out, json_string_value(json_array_get(tags, i)));
+    }
+    ncrf_buffer_add_text(out, "\n");
+}
+
+static void add_encoder(ncrf_buffer *out, json_t *encoder)
+{
+    ncrf_buffer_printf(out, "encoder     %s", cli_text(encoder, "kind"));
+    for (void *at = json_object_iter(encoder); at; at = json_object_iter_next(encoder, at))
+        if (json_is_number(json_object_iter_value(at)))
+            ncrf_buffer_printf(out, ", %s %.10g", json_object_iter_key(at),
+                               json_number_value(json_object_iter_value(at)));
+    ncrf_buffer_add_text(out, "\n");
+}
+
+static void add_files(ncrf_buffer *out, const json_t *data, const char *role)
+{
+    const json_t *files = json_object_get(data, role);
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const json_t *file = json_array_get(files, i);
+        ncrf_buffer_printf(out, "%-12s", role);
+        add_escaped(out, cli_text(file, "file"));
+        ncrf_buffer_printf(out, ": %.0f sentences, %.0f tokens\n", cli_number(file, "sentences"),
+                           cli_number(file, "tokens"));
+    }
+}
+
+void cli_add_summary(ncrf_buffer *out, const json_t *manifest)
+{
+    ncrf_buffer_printf(out, "created     %s\nmethod      %s\n", cli_text(manifest, "created"),
+                       cli_text(manifest, "method"));
+    add_tags(out, json_object_get(manifest, "tags"));
+    add_encoder(out, json_object_get(manifest, "encoder"));
+    const json_t *decoder = json_object_get(manifest, "decoder");
+    ncrf_buffer_printf(out, "decoder     %s, λ (decoder_weight) = %g\n", cli_text(decoder, "kind"),
+                       cli_number(decoder, "weight"));
+
+    const json_t *data = json_object_get(manifest, "data");
+    add_files(out, data, "train");
+    add_files(out, data, "dev");
+    add_files(out, data, "unlabeled");
+    const json_t *training = json_object_get(manifest, "training");
+    ncrf_buffer_printf(out, "training    epoch %.0f of %.0f kept; %.1f s; threads: %.0f\n",
+                       cli_number(training, "best_epoch"), cli_number(training, "epochs"),
+                       cli_number(training, "seconds"), cli_number(training, "threads"));
+    const json_t *dev = json_object_get(manifest, "dev");
+    ncrf_buffer_printf(out, "dev score   %.2f%% of %.0f tokens; %.2f%% of %.0f unknown words\n",
+                       100 * cli_number(dev, "accuracy"), cli_number(dev, "tokens"),
+                       100 * cli_number(dev, "oov_accuracy"), cli_number(dev, "oov_tokens"));
+}
