@@ -1,0 +1,61 @@
+"""A new user's first minutes, in a clone of the last commit."""
+
+import contextlib
+import http.client
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+
+import pytest
+
+import corpus
+
+
+def tag(port: int, request: dict) -> dict | None:
+    """The reply, or None while the daemon or the model is not there."""
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as client:
+        try:
+            client.request("POST", "/v1/tag", json.dumps(request))
+            reply = client.getresponse()
+        except ConnectionError:
+            return None
+        return json.load(reply) if reply.status == 200 else None
+
+
+def await_version(script, port: int, version: int, request: dict, seconds: float) -> list[str]:
+    deadline = time.monotonic() + seconds
+    while not (reply := tag(port, request)) or reply["version"] != version:
+        assert script.poll() is None, "quickstart.sh has ended"
+        assert time.monotonic() < deadline, f"version {version} is not served"
+        time.sleep(0.1)
+    return reply["sentences"][0]["tags"]
+
+
+@pytest.mark.long
+def test_quickstart_serves_english_and_then_a_new_model(root, corpora, tmp_path):
+    clone = tmp_path / "a clone"
+    subprocess.run(["git", "clone", "--quiet", root, clone], check=True)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [clone / "deploy/quickstart.sh", "--listen", f"127.0.0.1:{port}"]
+    with subprocess.Popen(command, cwd=tmp_path, start_new_session=True) as script:
+        try:
+            english = {"sentences": [["The", "dog", "barked", "."]]}
+            assert await_version(script, port, 1, english, 600) == ["DET", "NOUN", "VERB", "PUNCT"]
+
+            (sentence,) = corpus.generate(1, seed=1)
+            for name, version in ("toy", 1), ("en", 2):
+                train = ["build/ncrf", "train", "--name", name, "--train", corpora.train]
+                subprocess.run(train, cwd=clone, check=True)
+                request = {"model": name, "sentences": [corpus.forms(sentence)]}
+                assert await_version(script, port, version, request, 30) == corpus.tags(sentence)
+
+            script.terminate()
+            assert script.wait(30) == 0
+        finally:
+            if script.poll() is None:
+                os.killpg(script.pid, signal.SIGKILL)
+    assert subprocess.check_output(["git", "status", "--porcelain"], cwd=clone) == b""
