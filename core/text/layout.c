@@ -16,7 +16,8 @@ typedef struct {
     bool titled;       /* That row names its columns. */
     size_t with_tabs, with_full_stop;
     size_t breaks, joins; /* Rows with a blank line after them, and with a row before them. */
-    size_t conllu_rows, numbered_rows;
+    size_t conllu_rows;
+    size_t numbered_rows, highest_number; /* Of rows that start with their place in a sentence. */
     size_t widths[2][MAX_COLUMNS + 1]; /* Rows by number of columns: split at spaces; at tabs. */
 } sample;
 
@@ -49,7 +50,10 @@ static size_t count_row(sample *seen, ncrf_str line, size_t previous)
     if (row.token.size > 0)
         return 0;
     seen->conllu_rows += by_tabs == NCRF_CONLLU_COLUMNS;
-    seen->numbered_rows += by_spaces > 2 && number == previous + 1;
+    if (by_spaces > 2 && number == previous + 1) {
+        seen->numbered_rows++;
+        seen->highest_number = ncrf_max(seen->highest_number, number);
+    }
     return number;
 }
 
@@ -85,7 +89,8 @@ static ncrf_status take_sample(ncrf_lines *lines, sample *seen, ncrf_error *err)
  * is better than a model that has learned to tag numbers. */
 static bool looks_like_conllu(const sample *seen)
 {
-    return 2 * seen->conllu_rows >= seen->rows || 2 * seen->numbered_rows > seen->rows;
+    bool counting = 2 * seen->numbered_rows > seen->rows && seen->highest_number > 1;
+    return counting || 2 * seen->conllu_rows >= seen->rows;
 }
 
 static void measure_columns(const sample *seen, ncrf_layout *layout)
