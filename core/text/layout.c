@@ -15,10 +15,12 @@ typedef struct {
     size_t first_line; /* Of the first row. */
     bool titled;       /* That row names its columns. */
     size_t with_tabs, with_full_stop;
+    size_t quoted;        /* Rows that start and end with a quotation mark. */
+    size_t reversed;      /* Rows like "NOUN dog". */
     size_t breaks, joins; /* Rows with a blank line after them, and with a row before them. */
     size_t conllu_rows;
     size_t numbered_rows, highest_number; /* Of rows that start with their place in a sentence. */
-    size_t widths[2][MAX_COLUMNS + 1]; /* Rows by number of columns: split at spaces; at tabs. */
+    size_t widths[2][MAX_COLUMNS + 1];    /* Rows by number of columns: split at spaces; at tabs. */
 } sample;
 
 static bool is_one_of(ncrf_str text, const char *words)
@@ -29,6 +31,14 @@ static bool is_one_of(ncrf_str text, const char *words)
             return true;
     }
     return false;
+}
+
+static size_t count_between(ncrf_str text, char low, char high)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] >= low && text.data[i] <= high;
+    return count;
 }
 
 /* `previous` is the number that the row before began with. Gives this row's, or 0. */
@@ -42,6 +52,10 @@ static size_t count_row(sample *seen, ncrf_str line, size_t previous)
     seen->with_tabs += by_tabs > 1;
     char last = line.data[line.size - 1];
     seen->with_full_stop += last == '.' || last == '!' || last == '?';
+    seen->quoted += row.token.size > 2 && row.token.data[0] == '"' && last == '"';
+    seen->reversed += count_between(row.token, 'A', 'Z') > 1 &&
+                      count_between(row.token, 'a', 'z') == 0 &&
+                      count_between(row.tag, 'a', 'z') > 0;
     if (seen->rows++ == 0)
         seen->titled = is_one_of(row.token, "word words token tokens form") &&
                        is_one_of(row.tag, "tag tags pos upos xpos label labels ner");
@@ -125,6 +139,13 @@ static ncrf_status check_columns(const sample *seen, const ncrf_layout *layout, 
         return ncrf_fail(err, NCRF_ERR_INPUT,
                          "no tags: this looks like plain text, not like CoNLL-U or a column file "
                          "(if it is one, say --input columns)");
+    if (guessed && 2 * seen->reversed > seen->rows)
+        return ncrf_fail(err, NCRF_ERR_INPUT,
+                         "the tags seem to come first, where the tokens belong (if they do not, "
+                         "say --input columns)");
+    if (2 * seen->quoted > seen->rows)
+        return ncrf_fail(err, NCRF_ERR_INPUT,
+                         "the columns are in quotation marks; save the file without quoting");
     if (seen->titled)
         return ncrf_fail(err, NCRF_ERR_INPUT, "a title row above the columns; remove it");
     return NCRF_OK;

@@ -136,6 +136,8 @@ static void faults_name_their_line_and_cause(void **state)
         {"a\tX\nb\nc\tY\n", "corpus:2: most rows have 2 columns split by tabs"},
         {"My tagged corpus\na X\nb Y\n", "corpus:1: most rows have 2 columns"},
         {"Word\tTag\na\tX\n", "corpus:1: a title row"},
+        {"\"a\"\t\"X\"\n\"b\"\t\"Y\"\n", "corpus:1: the columns are in quotation marks"},
+        {"DET\tThe\nNOUN\tdog\nPUNCT\t.\n", "corpus:1: the tags seem to come first"},
         {"a\tX\n\tY\n", "corpus:2: the first column"},
         {"a\tX\nb\tY Z\n", "corpus:2: the tag \"Y Z\""},
         {"a\nb\n\nc\n", "corpus:1: no tags"},
