@@ -3,11 +3,26 @@ pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 
 # libncrf: all that serving needs.
 file(GLOB sources CONFIGURE_DEPENDS base/*.c text/*.c lattice/*.c model/*.c infer/*.c
-     infer/reference/*.c)
+     infer/reference/*.c infer/cpu/*.c)
 add_library(ncrf_core STATIC ${sources})
 set_target_properties(ncrf_core PROPERTIES OUTPUT_NAME ncrf)
 target_include_directories(ncrf_core PUBLIC . include)
 target_link_libraries(ncrf_core PUBLIC PkgConfig::CORE_LIBS Threads::Threads m)
+
+# One kernel source, compiled for each vector width. The portable one is among the sources above.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2_flags -mavx2)
+  set(avx512_flags -mavx512f -mavx512bw)
+  foreach(kernel avx2 avx512)
+    add_library(ncrf_${kernel} OBJECT infer/cpu/kernels.c)
+    target_include_directories(ncrf_${kernel} PRIVATE . include)
+    target_link_libraries(ncrf_${kernel} PRIVATE PkgConfig::CORE_LIBS)
+    target_compile_options(ncrf_${kernel} PRIVATE ${${kernel}_flags})
+    string(TOUPPER ${kernel} name)
+    target_compile_definitions(ncrf_${kernel} PRIVATE NCRF_KERNELS_${name})
+    target_sources(ncrf_core PRIVATE $<TARGET_OBJECTS:ncrf_${kernel}>)
+  endforeach()
+endif()
 
 # Training is a library of its own, so that the daemon links neither it nor OpenBLAS.
 file(GLOB sources CONFIGURE_DEPENDS train/*.c)

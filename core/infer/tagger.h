@@ -5,14 +5,18 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "model/model.h"
+#include "infer/compiled.h"
 
-#define NCRF_BACKEND_CHOICES "auto|cuda|cpu|reference"
+#define NCRF_BACKEND_CHOICES "auto|cuda|cpu|reference|avx512|avx2|portable"
 typedef enum {
     NCRF_BACKEND_AUTO,
     NCRF_BACKEND_CUDA,
     NCRF_BACKEND_CPU,
-    NCRF_BACKEND_REFERENCE
+    NCRF_BACKEND_REFERENCE,
+    /* The CPU back end, held to one kernel. */
+    NCRF_BACKEND_AVX512,
+    NCRF_BACKEND_AVX2,
+    NCRF_BACKEND_PORTABLE
 } ncrf_backend;
 
 /* Fails, with the cause, if this build or this machine cannot run the back end. */
@@ -41,6 +45,7 @@ typedef struct {
 } ncrf_tagger_info;
 
 const ncrf_tagger_info *ncrf_tagger_describe(const ncrf_tagger *tagger);
+const ncrf_compiled *ncrf_tagger_compiled(const ncrf_tagger *tagger);
 
 /* Whether the labeled training data held this token's word, in any case and with any digits. */
 bool ncrf_tagger_knows(const ncrf_tagger *tagger, ncrf_str token);

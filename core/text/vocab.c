@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 enum {
-    FIRST_SLOTS = 64
+    FIRST_SLOTS = 64,
+    LOOKAHEAD = 32
 };
 
 static bool double_slots(ncrf_vocab *vocab)
@@ -50,6 +51,33 @@ uint32_t ncrf_vocab_add(ncrf_vocab *vocab, ncrf_str text)
     ncrf_buffer_add(&vocab->text, "", 1);
     *slot = (ncrf_vocab_slot){digest, (uint32_t)text.size, (uint32_t)vocab->count++};
     return slot->id;
+}
+
+bool ncrf_vocab_add_all(ncrf_vocab *vocab, const ncrf_vocab *from, size_t count)
+{
+    for (size_t id = 0; id < count; id++)
+        if (ncrf_vocab_add(vocab, ncrf_vocab_get(from, id)) == NCRF_NONE)
+            return false;
+    return true;
+}
+
+void ncrf_vocab_find_all(const ncrf_vocab *vocab, const ncrf_str *texts, size_t count,
+                         uint32_t *ids)
+{
+    if (vocab->count == 0) {
+        memset(ids, 0xFF, count * sizeof *ids);
+        return;
+    }
+    for (size_t first = 0; first < count; first += LOOKAHEAD) {
+        size_t n = ncrf_min(LOOKAHEAD, count - first);
+        uint64_t digests[LOOKAHEAD];
+        for (size_t i = 0; i < n; i++) {
+            digests[i] = ncrf_vocab_digest(vocab, texts[first + i]);
+            __builtin_prefetch(&vocab->slots[ncrf_vocab_home(vocab, digests[i])]);
+        }
+        for (size_t i = 0; i < n; i++)
+            ids[first + i] = ncrf_vocab_probe(vocab, texts[first + i], digests[i])->id;
+    }
 }
 
 void ncrf_vocab_free(ncrf_vocab *vocab)

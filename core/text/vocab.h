@@ -29,6 +29,8 @@ typedef struct {
  * `text` must not point into the vocabulary itself. */
 uint32_t ncrf_vocab_add(ncrf_vocab *vocab, ncrf_str text);
 void ncrf_vocab_free(ncrf_vocab *vocab); /* Leaves it zeroed. */
+/* Adds the first `count` strings of `from`. False without memory. */
+bool ncrf_vocab_add_all(ncrf_vocab *vocab, const ncrf_vocab *from, size_t count);
 size_t ncrf_vocab_bytes(const ncrf_vocab *vocab);
 
 /* Ends in NUL; valid until the next ncrf_vocab_add. */
@@ -85,5 +87,9 @@ static inline uint32_t ncrf_vocab_find(const ncrf_vocab *vocab, ncrf_str text)
         return NCRF_NONE;
     return ncrf_vocab_probe(vocab, text, ncrf_vocab_digest(vocab, text))->id;
 }
+
+/* ncrf_vocab_find for each string, with their cache misses overlapped. */
+void ncrf_vocab_find_all(const ncrf_vocab *vocab, const ncrf_str *texts, size_t count,
+                         uint32_t *ids);
 
 #endif

@@ -1,0 +1,16 @@
+/* Canaries: made-up sentences and their tags, kept in a manifest. A loaded model must reproduce
+ * them before it serves, which catches a wrong kernel or a changed feature as no checksum can. */
+#ifndef NCRF_INFER_CANARIES_H
+#define NCRF_INFER_CANARIES_H
+
+#include <jansson.h>
+
+#include "infer/compiled.h"
+
+/* Seeded runs of known and unknown forms, tagged by the reference back end. The caller owns *out.
+ */
+ncrf_status ncrf_canaries_make(const ncrf_compiled *compiled, json_t **out, ncrf_error *err);
+
+ncrf_status ncrf_canaries_check(const ncrf_tagger *tagger, const json_t *canaries, ncrf_error *err);
+
+#endif

@@ -1,0 +1,68 @@
+/* A model as tables of integers.
+ *
+ * The encoder's first layer is linear in a token's input, so the products with it are taken once,
+ * for every word and feature. A token's row is its word's row plus those of its features:
+ *
+ *   [part 0 | ... | part W-1 | decoder term]       W · hidden + tag_stride values of int16
+ *
+ *   h_t      = max(0, bias[case] + Σ_w part w of row_(t + w - W/2))
+ *   score_t  = ((h_t · output) >> shift) + output_bias + decoder term of row_t
+ *
+ * Scales are chosen so that no sum can overflow. Integer sums do not depend on their order, so
+ * every back end gives the same scores, however it is vectorized. */
+#ifndef NCRF_INFER_COMPILED_H
+#define NCRF_INFER_COMPILED_H
+
+#include "model/model.h"
+#include "text/features.h"
+
+enum {
+    NCRF_ROW_STEP = 32, /* int16 values in a cache line, and in the widest vector. */
+    /* Emissions and transitions stay within ±2^24, where a float holds every integer. */
+    NCRF_SCORE_BITS = 24,
+    /* A transition into or out of padding: it never wins, and it cannot overflow. */
+    NCRF_SCORE_NEVER = -(1 << 29),
+    NCRF_FORM_UNLABELED = 4 /* Beside NCRF_HAS_*: the labeled data lacked this word. */
+};
+
+/* Starts zeroed; immutable once built. */
+typedef struct {
+    ncrf_vocab tags, words, features, forms;
+    size_t labeled_words;
+    size_t window;
+    size_t hidden, tag_stride; /* H and L, rounded up to NCRF_ROW_STEP and padded with zeros. */
+    size_t row_size;
+
+    int16_t *word_rows;    /* words × row_size */
+    int16_t *feature_rows; /* features × (window · hidden) */
+    int16_t *form_rows;    /* forms × row_size: the whole sum, for common spellings */
+    uint8_t *form_flags;
+    int16_t *edge_row; /* Stands in for tokens beyond the sentence. */
+    int16_t *bias;     /* NCRF_SENTENCE_CASES × hidden */
+
+    int16_t *output; /* (hidden / 2) × tag_stride × 2: the weights of two units side by side */
+    unsigned shift;
+    int32_t *output_bias; /* tag_stride */
+    int32_t *transitions; /* (L + 2) × tag_stride, as the lattice orders them */
+    int32_t *arrivals; /* (L + 1) × tag_stride: row j has ψ(i, j) for each i; row L is the end */
+
+    float unit;                 /* What a score of 1 is worth: a power of two. */
+    float *lattice_transitions; /* The rounded transitions, for the lattice. */
+    ncrf_arena arena;
+} ncrf_compiled;
+
+/* On failure `compiled` holds nothing. It keeps no pointer into the model. */
+ncrf_status ncrf_compile(const ncrf_model *model, ncrf_compiled *compiled, ncrf_error *err);
+void ncrf_compiled_free(ncrf_compiled *compiled);
+size_t ncrf_compiled_bytes(const ncrf_compiled *compiled);
+
+/* Whether the labeled data held this word. */
+static inline bool ncrf_compiled_knows(const ncrf_compiled *compiled, uint32_t word)
+{
+    return word > 0 && word < compiled->labeled_words;
+}
+
+/* Sums a token's row into `row`, and gives its flags. */
+uint8_t ncrf_compiled_row(const ncrf_compiled *compiled, ncrf_str text, int16_t *row);
+
+#endif

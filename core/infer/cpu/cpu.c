@@ -1,0 +1,156 @@
+/* A batch goes through in blocks that fit the caches: look-up, hidden layer, output layer and
+ * Viterbi, each as its own pass over the block. */
+#include "infer/cpu/cpu.h"
+
+#include "infer/lookup.h"
+#include "infer/work.h"
+
+enum {
+    BLOCK = 256,                    /* Tokens. */
+    SPAN = BLOCK + NCRF_MAX_WINDOW, /* With their neighbours. */
+    ROWS = BLOCK + NCRF_EMIT_GROUP
+};
+
+typedef struct {
+    const ncrf_compiled *compiled;
+    const ncrf_kernels *kernels;
+    ncrf_lookup lookup;
+    int16_t *hidden;  /* ROWS × hidden */
+    int32_t *scores;  /* ROWS × tag_stride */
+    int32_t *borders; /* For a long sentence: the last row of scores of each of its blocks. */
+    uint32_t ids[SPAN];
+    uint8_t flags[SPAN];
+    size_t unknown;
+} block;
+
+const ncrf_kernels *ncrf_cpu_kernels(ncrf_backend backend)
+{
+    bool any = backend < NCRF_BACKEND_AVX512;
+#ifdef __x86_64__
+    if ((any || backend == NCRF_BACKEND_AVX512) && __builtin_cpu_supports("avx512f") &&
+        __builtin_cpu_supports("avx512bw"))
+        return &ncrf_kernels_avx512;
+    if ((any || backend == NCRF_BACKEND_AVX2) && __builtin_cpu_supports("avx2"))
+        return &ncrf_kernels_avx2;
+#endif
+    return any || backend == NCRF_BACKEND_PORTABLE ? &ncrf_kernels_portable : NULL;
+}
+
+/* Runs the hidden layer for looked-up tokens [from, to) of a sentence that spans [start, end) of
+ * the look-up, into the block's rows from `at` on. */
+static void hide(block *b, size_t start, size_t from, size_t to, size_t end, ncrf_case letters,
+                 size_t at)
+{
+    const ncrf_compiled *compiled = b->compiled;
+    const size_t reach = compiled->window / 2;
+    const int16_t *rows[SPAN];
+    for (size_t i = from; i < to + 2 * reach; i++)
+        rows[i - from] = i >= start + reach && i < end + reach
+                             ? ncrf_lookup_row(compiled, &b->lookup, i - reach)
+                             : compiled->edge_row;
+    b->kernels->hide(compiled, rows, to - from, compiled->bias + letters * compiled->hidden,
+                     b->hidden + at * compiled->hidden, b->scores + at * compiled->tag_stride);
+}
+
+/* Sentences that fit in one block together. */
+static void tag_short(block *b, const ncrf_batch *batch, ncrf_tag *tags)
+{
+    const ncrf_compiled *compiled = b->compiled;
+    const size_t first = batch->starts[0];
+    const size_t count = batch->starts[batch->sentences] - first;
+    if (count == 0)
+        return;
+    ncrf_lookup_run(compiled, batch->tokens + first, count, &b->lookup);
+    b->unknown += ncrf_flags_unlabeled(b->flags, count);
+    for (size_t s = 0; s < batch->sentences; s++) {
+        size_t start = batch->starts[s] - first;
+        size_t end = batch->starts[s + 1] - first;
+        hide(b, start, start, end, end, ncrf_flags_case(b->flags + start, end - start), start);
+    }
+    b->kernels->emit(compiled, b->hidden, count, b->scores);
+    for (size_t s = 0; s < batch->sentences; s++) {
+        size_t length = batch->starts[s + 1] - batch->starts[s];
+        int32_t *scores = b->scores + (batch->starts[s] - first) * compiled->tag_stride;
+        b->kernels->forward(compiled, NULL, length, scores);
+        b->kernels->backtrace(compiled, scores, length, compiled->tags.count,
+                              tags + batch->starts[s]);
+    }
+}
+
+/* Takes block `index` of a long sentence as far as the scores of its best paths. Gives how many of
+ * its tokens are unknown. */
+static size_t advance(block *b, const ncrf_str *tokens, size_t length, ncrf_case letters,
+                      size_t index)
+{
+    const ncrf_compiled *compiled = b->compiled;
+    const size_t stride = compiled->tag_stride;
+    const size_t from = index * BLOCK;
+    const size_t count = ncrf_min(BLOCK, length - from);
+    const size_t before = ncrf_min(from, compiled->window / 2);
+    const size_t span = before + ncrf_min(length - from, BLOCK + compiled->window / 2);
+    ncrf_lookup_run(compiled, tokens + from - before, span, &b->lookup);
+    hide(b, 0, before, before + count, span, letters, 0);
+    b->kernels->emit(compiled, b->hidden, count, b->scores);
+    b->kernels->forward(compiled, index ? b->borders + (index - 1) * stride : NULL, count,
+                        b->scores);
+    memcpy(b->borders + index * stride, b->scores + (count - 1) * stride,
+           stride * sizeof *b->scores);
+    return ncrf_flags_unlabeled(b->flags + before, count);
+}
+
+/* Keeps one row of scores for each block on the way out, and computes the block again on the way
+ * back: twice the work, for a 256th of the memory. */
+static void tag_long(block *b, const ncrf_str *tokens, size_t length, ncrf_tag *tags)
+{
+    const ncrf_case letters = ncrf_sentence_case(tokens, length);
+    const size_t last = (length - 1) / BLOCK;
+    for (size_t index = 0; index < last; index++)
+        advance(b, tokens, length, letters, index);
+    size_t next = b->compiled->tags.count;
+    for (size_t index = last + 1; index-- > 0;) {
+        b->unknown += advance(b, tokens, length, letters, index);
+        size_t from = index * BLOCK;
+        b->kernels->backtrace(b->compiled, b->scores, ncrf_min(BLOCK, length - from), next,
+                              tags + from);
+        next = tags[from];
+    }
+}
+
+static bool lay_out(block *b, ncrf_work *work, size_t tokens)
+{
+    const ncrf_compiled *compiled = b->compiled;
+    const size_t shorts = SPAN * compiled->row_size + ROWS * compiled->hidden;
+    const size_t ints = (ROWS + tokens / BLOCK + 1) * compiled->tag_stride;
+    b->scores = ncrf_work_memory(work, ints * sizeof(int32_t) + shorts * sizeof(int16_t));
+    if (!b->scores)
+        return false;
+    b->borders = b->scores + ROWS * compiled->tag_stride;
+    b->hidden = (int16_t *)(b->scores + ints);
+    b->lookup = (ncrf_lookup){b->ids, b->flags, b->hidden + ROWS * compiled->hidden, 0};
+    return true;
+}
+
+ncrf_status ncrf_cpu_tag(const ncrf_compiled *compiled, const ncrf_kernels *kernels,
+                         ncrf_work *work, const ncrf_batch *batch, ncrf_tag *tags, ncrf_error *err)
+{
+    block b;
+    b.compiled = compiled;
+    b.kernels = kernels;
+    b.unknown = 0;
+    const size_t *starts = batch->starts;
+    for (size_t s = 0; s < batch->sentences;) {
+        size_t length = starts[s + 1] - starts[s];
+        if (!lay_out(&b, work, length))
+            return ncrf_fail_memory(err);
+        size_t count = 1;
+        while (s + count < batch->sentences && starts[s + count + 1] - starts[s] <= BLOCK)
+            count++;
+        if (length > BLOCK)
+            tag_long(&b, batch->tokens + starts[s], length, tags + starts[s]);
+        else
+            tag_short(&b, &(ncrf_batch){batch->tokens, starts + s, count}, tags);
+        s += count;
+    }
+    work->unknown_tokens += b.unknown;
+    return NCRF_OK;
+}

@@ -1,0 +1,37 @@
+/* The inner loops of the CPU back end. kernels.c is compiled once for each vector width.
+ *
+ * All arrays lie on cache lines. A row of scores has tag_stride values. */
+#ifndef NCRF_INFER_CPU_KERNELS_H
+#define NCRF_INFER_CPU_KERNELS_H
+
+#include "infer/compiled.h"
+
+/* `emit` takes tokens in groups of up to this many, so its arrays need that many spare rows. */
+enum {
+    NCRF_EMIT_GROUP = 4
+};
+
+typedef struct {
+    const char *name;
+    /* h_t for `count` tokens of one sentence, where token t's window starts at rows[t]. Also starts
+     * each row of `scores` at the output bias plus the decoder's term. */
+    void (*hide)(const ncrf_compiled *compiled, const int16_t *const *rows, size_t count,
+                 const int16_t *bias, int16_t *hidden, int32_t *scores);
+    /* Adds the output layer to `scores`, which makes them emissions. */
+    void (*emit)(const ncrf_compiled *compiled, int16_t *hidden, size_t count, int32_t *scores);
+    /* Turns emissions into the scores of the best paths, less a constant for each position.
+     * `previous` is the row before the first, or NULL at the start of a sentence. */
+    void (*forward)(const ncrf_compiled *compiled, const int32_t *previous, size_t count,
+                    int32_t *scores);
+    /* Follows the best path back from the tag that comes `next`, which is L at the end. */
+    void (*backtrace)(const ncrf_compiled *compiled, const int32_t *scores, size_t count,
+                      size_t next, ncrf_tag *tags);
+} ncrf_kernels;
+
+extern const ncrf_kernels ncrf_kernels_portable;
+#ifdef __x86_64__
+extern const ncrf_kernels ncrf_kernels_avx2;
+extern const ncrf_kernels ncrf_kernels_avx512;
+#endif
+
+#endif

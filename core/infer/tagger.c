@@ -1,0 +1,127 @@
+/* A compiled model joined to a back end. */
+#include "infer/tagger.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "infer/canaries.h"
+#include "infer/cpu/cpu.h"
+#include "infer/reference/reference.h"
+#include "infer/work.h"
+#include "model/snapshot.h"
+#include "model/store.h"
+
+struct ncrf_tagger {
+    ncrf_compiled compiled;
+    const ncrf_kernels *kernels; /* NULL for the reference back end. */
+    ncrf_tagger_info info;
+};
+
+ncrf_status ncrf_backend_check(ncrf_backend backend, ncrf_error *err)
+{
+    if (backend == NCRF_BACKEND_CUDA)
+        return ncrf_fail(err, NCRF_ERR_UNSUPPORTED, "this build has no CUDA back end");
+    if (!ncrf_cpu_kernels(backend))
+        return ncrf_fail(err, NCRF_ERR_UNSUPPORTED, "this CPU has no %s",
+                         backend == NCRF_BACKEND_AVX2 ? "AVX2" : "AVX-512");
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_tagger_compile(const ncrf_model *model, ncrf_backend backend, ncrf_tagger **out,
+                                ncrf_error *err)
+{
+    *out = NULL;
+    NCRF_TRY(ncrf_backend_check(backend, err));
+    ncrf_tagger *tagger = calloc(1, sizeof *tagger);
+    if (!tagger)
+        return ncrf_fail_memory(err);
+    ncrf_status status = ncrf_compile(model, &tagger->compiled, err);
+    if (status != NCRF_OK) {
+        free(tagger);
+        return status;
+    }
+    tagger->kernels = backend == NCRF_BACKEND_REFERENCE ? NULL : ncrf_cpu_kernels(backend);
+    tagger->info.backend = tagger->kernels ? "cpu" : "reference";
+    tagger->info.kernel = tagger->kernels ? tagger->kernels->name : "plain";
+    tagger->info.bytes = ncrf_compiled_bytes(&tagger->compiled);
+    *out = tagger;
+    return NCRF_OK;
+}
+
+static uint32_t version_of(const char *dir)
+{
+    char path[PATH_MAX];
+    size_t size = (size_t)snprintf(path, sizeof path, "%s", dir);
+    while (size > 1 && size < sizeof path && path[size - 1] == '/')
+        path[--size] = '\0';
+    const char *slash = strrchr(path, '/');
+    return ncrf_store_parse_version(slash ? slash + 1 : path);
+}
+
+ncrf_status ncrf_tagger_load(const char *dir, ncrf_backend backend, ncrf_tagger **out,
+                             ncrf_error *err)
+{
+    *out = NULL;
+    ncrf_model model = {0};
+    json_t *manifest = NULL;
+    NCRF_TRY(ncrf_snapshot_read(dir, &model, &manifest, err));
+    ncrf_tagger *tagger = NULL;
+    ncrf_status status = ncrf_tagger_compile(&model, backend, &tagger, err);
+    ncrf_model_free(&model);
+    if (status == NCRF_OK)
+        status = ncrf_canaries_check(tagger, json_object_get(manifest, "canaries"), err);
+    if (status != NCRF_OK) {
+        ncrf_tagger_close(tagger);
+        json_decref(manifest);
+        return ncrf_fail(err, status, "%s: %s", dir, err->message);
+    }
+    tagger->info.manifest = manifest;
+    tagger->info.version = version_of(dir);
+    *out = tagger;
+    return NCRF_OK;
+}
+
+void ncrf_tagger_close(ncrf_tagger *tagger)
+{
+    if (!tagger)
+        return;
+    ncrf_compiled_free(&tagger->compiled);
+    json_decref(tagger->info.manifest);
+    free(tagger);
+}
+
+const ncrf_tagger_info *ncrf_tagger_describe(const ncrf_tagger *tagger)
+{
+    return &tagger->info;
+}
+
+const ncrf_compiled *ncrf_tagger_compiled(const ncrf_tagger *tagger)
+{
+    return &tagger->compiled;
+}
+
+size_t ncrf_tagger_tag_count(const ncrf_tagger *tagger)
+{
+    return tagger->compiled.tags.count;
+}
+
+ncrf_str ncrf_tagger_tag_name(const ncrf_tagger *tagger, ncrf_tag tag)
+{
+    return ncrf_vocab_get(&tagger->compiled.tags, tag);
+}
+
+bool ncrf_tagger_knows(const ncrf_tagger *tagger, ncrf_str token)
+{
+    ncrf_spelling spelling;
+    ncrf_spell(token, &spelling);
+    return ncrf_compiled_knows(&tagger->compiled, ncrf_word_id(&tagger->compiled.words, &spelling));
+}
+
+ncrf_status ncrf_tagger_tag(const ncrf_tagger *tagger, ncrf_work *work, const ncrf_batch *batch,
+                            ncrf_tag *tags, ncrf_error *err)
+{
+    work->unknown_tokens = 0;
+    if (!tagger->kernels)
+        return ncrf_reference_tag(&tagger->compiled, work, batch, tags, err);
+    return ncrf_cpu_tag(&tagger->compiled, tagger->kernels, work, batch, tags, err);
+}

@@ -1,0 +1,16 @@
+/* One thread's scratch for tagging. */
+#ifndef NCRF_INFER_WORK_H
+#define NCRF_INFER_WORK_H
+
+#include "base/memory.h"
+
+struct ncrf_work {
+    void *memory;
+    size_t capacity;
+    size_t unknown_tokens; /* In the last batch. */
+};
+
+/* At least `bytes`, on a cache line, with any earlier contents lost. NULL without memory. */
+void *ncrf_work_memory(struct ncrf_work *work, size_t bytes);
+
+#endif

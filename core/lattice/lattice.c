@@ -1,0 +1,155 @@
+/* Forward-backward in probabilities that are rescaled at every position, so that a sentence of any
+ * length needs no logarithm or exponential in its inner loops. With M = exp(transitions):
+ *
+ *   α_t = (α_t-1 · M) ∘ e_t     e_t = exp(emissions[t]) / c_t, with c_t such that α_t sums to 1
+ *   β_t-1 = M · (e_t ∘ β_t)     β_T-1 = M[end] / (α_T-1 · M[end])
+ *
+ * Then log_sum = Σ log c_t + log(α_T-1 · M[end]), P(y_t = j) = α_t[j] β_t[j], and
+ * P(y_t-1 = i, y_t = j) = α_t-1[i] M[i][j] e_t[j] β_t[j]. */
+#include "lattice/lattice.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/vectorize.h"
+
+static double largest(const float *values, size_t count)
+{
+    float best = -INFINITY;
+    for (size_t i = 0; i < count; i++)
+        best = values[i] > best ? values[i] : best;
+    return best;
+}
+
+static double dot(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* out = vector · matrix */
+NCRF_VECTORIZED static void multiply(const double *vector, const double *matrix, size_t L,
+                                     double *restrict out)
+{
+    memset(out, 0, L * sizeof *out);
+    for (size_t i = 0; i < L; i++)
+        for (size_t j = 0; j < L; j++)
+            out[j] += vector[i] * matrix[i * L + j];
+}
+
+/* matrix += column · row */
+NCRF_VECTORIZED static void add_outer(const double *column, const double *row, size_t L,
+                                      double *restrict matrix)
+{
+    for (size_t i = 0; i < L; i++)
+        for (size_t j = 0; j < L; j++)
+            matrix[i * L + j] += column[i] * row[j];
+}
+
+ncrf_status ncrf_lattice_prepare(ncrf_lattice *lattice, const float *transitions, size_t tags,
+                                 ncrf_error *err)
+{
+    const size_t L = tags;
+    const size_t size = (L + 2) * L;
+    if (!NCRF_RESERVE(lattice->factors, size + L * L) || !NCRF_RESERVE(lattice->scratch, size))
+        return ncrf_fail_memory(err);
+    lattice->tags = tags;
+    lattice->transitions = transitions;
+    lattice->shift = largest(transitions, size);
+    double *M = lattice->factors.items;
+    for (size_t k = 0; k < size; k++)
+        M[k] = exp(transitions[k] - lattice->shift);
+    for (size_t i = 0; i < L; i++)
+        for (size_t j = 0; j < L; j++)
+            M[size + j * L + i] = M[i * L + j];
+    return NCRF_OK;
+}
+
+void ncrf_lattice_free(ncrf_lattice *lattice)
+{
+    free(lattice->factors.items);
+    free(lattice->alpha.items);
+    free(lattice->evidence.items);
+    free(lattice->scratch.items);
+    free(lattice->back.items);
+    *lattice = (ncrf_lattice){0};
+}
+
+ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, size_t length,
+                                 double *log_sum, ncrf_error *err)
+{
+    const size_t L = lattice->tags;
+    if (!NCRF_RESERVE(lattice->alpha, length * L) || !NCRF_RESERVE(lattice->evidence, length * L))
+        return ncrf_fail_memory(err);
+    lattice->length = length;
+    const double *M = lattice->factors.items;
+    double total = (double)(length + 1) * lattice->shift;
+    for (size_t t = 0; t < length; t++) {
+        double *alpha = lattice->alpha.items + t * L;
+        double *e = lattice->evidence.items + t * L;
+        if (t == 0)
+            memcpy(alpha, M + L * L, L * sizeof *alpha);
+        else
+            multiply(alpha - L, M, L, alpha);
+        double top = largest(emissions + t * L, L);
+        for (size_t j = 0; j < L; j++)
+            e[j] = exp(emissions[t * L + j] - top);
+        double c = dot(alpha, e, L);
+        if (!(c > 0)) {
+            *log_sum = -INFINITY;
+            return NCRF_OK;
+        }
+        double inverse = 1 / c;
+        for (size_t j = 0; j < L; j++) {
+            e[j] *= inverse;
+            alpha[j] *= e[j];
+        }
+        total += top + log(c);
+    }
+    *log_sum = total + log(dot(lattice->alpha.items + (length - 1) * L, M + (L + 1) * L, L));
+    return NCRF_OK;
+}
+
+/* out += a ∘ b */
+static void add_products(const double *a, const double *b, size_t count, float *out)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] += (float)(a[i] * b[i]);
+}
+
+void ncrf_lattice_backward(ncrf_lattice *lattice, double weight, float *marginals, float *uses)
+{
+    const size_t L = lattice->tags;
+    const size_t last = lattice->length - 1;
+    const double *M = lattice->factors.items;
+    const double *end = M + (L + 1) * L;
+    const double *transposed = end + L;
+    const double *alpha = lattice->alpha.items;
+    double *beta = lattice->scratch.items; /* Times the weight. */
+    double *ahead = beta + L;              /* e_t ∘ β_t */
+    double *pairs = ahead + L;             /* Σ_t α_t-1[i] ahead[j] */
+
+    double scale = weight / dot(alpha + last * L, end, L);
+    for (size_t j = 0; j < L; j++)
+        beta[j] = scale * end[j];
+    if (uses) {
+        add_products(alpha + last * L, beta, L, uses + (L + 1) * L);
+        memset(pairs, 0, L * L * sizeof *pairs);
+    }
+    for (size_t t = last; t > 0; t--) {
+        add_products(alpha + t * L, beta, L, marginals + t * L);
+        for (size_t j = 0; j < L; j++)
+            ahead[j] = lattice->evidence.items[t * L + j] * beta[j];
+        if (uses)
+            add_outer(alpha + (t - 1) * L, ahead, L, pairs);
+        multiply(ahead, transposed, L, beta);
+    }
+    add_products(alpha, beta, L, marginals);
+    if (uses) {
+        add_products(alpha, beta, L, uses + L * L);
+        add_products(pairs, M, L * L, uses);
+    }
+}

@@ -1,0 +1,49 @@
+/* Sums and maxima over all tag paths of a sentence, for any number of tags.
+ *
+ * With T positions and L tags, a path y scores
+ *
+ *   start[y_0] + Σ_t emissions[t][y_t] + Σ_(t>0) transitions[y_t-1][y_t] + end[y_T-1]
+ *
+ * `transitions` is (L + 2) × L: a row for each previous tag, then `start`, then `end`. `emissions`
+ * is T × L, with T > 0; -INFINITY there forbids a tag. */
+#ifndef NCRF_LATTICE_LATTICE_H
+#define NCRF_LATTICE_LATTICE_H
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* A workspace for one thread. It starts zeroed, and only grows. */
+typedef struct {
+    size_t tags, length;
+    const float *transitions;
+    double shift;                /* The largest transition score. */
+    NCRF_ARRAY(double) factors;  /* exp(transitions - shift), then its L × L part transposed */
+    NCRF_ARRAY(double) alpha;    /* T × L */
+    NCRF_ARRAY(double) evidence; /* T × L */
+    NCRF_ARRAY(double) scratch;
+    NCRF_ARRAY(ncrf_tag) back; /* T × L */
+} ncrf_lattice;
+
+/* Comes before all else, and again when the transitions change. They must outlive their use. */
+ncrf_status ncrf_lattice_prepare(ncrf_lattice *lattice, const float *transitions, size_t tags,
+                                 ncrf_error *err);
+void ncrf_lattice_free(ncrf_lattice *lattice);
+
+/* log Σ_y exp(score(y)), which is -INFINITY if every path is forbidden. */
+ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, size_t length,
+                                 double *log_sum, ncrf_error *err);
+
+/* After a forward pass with a finite sum: adds weight · P(y_t = j) to marginals[t][j] and, unless
+ * `uses` is NULL, weight times each transition's expected count to `uses`, which has the shape of
+ * the transitions. These are the gradients of weight · log_sum. */
+void ncrf_lattice_backward(ncrf_lattice *lattice, double weight, float *marginals, float *uses);
+
+/* The best path. Ties go to the lowest tag, from the last position back. Sums are in double, so
+ * they are exact for scores on a binary grid, and then equal those of the integer kernels. */
+ncrf_status ncrf_lattice_viterbi(ncrf_lattice *lattice, const float *emissions, size_t length,
+                                 ncrf_tag *path, ncrf_error *err);
+
+double ncrf_lattice_path_score(const ncrf_lattice *lattice, const float *emissions, size_t length,
+                               const ncrf_tag *path);
+
+#endif

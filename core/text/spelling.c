@@ -1,0 +1,176 @@
+#include "text/spelling.h"
+
+#include <utf8proc.h>
+
+enum {
+    /* Read from each end of a long token: enough for its kept half, however that is decomposed. */
+    END_BYTES = 384,
+    /* No character decomposes into more code points than twice its bytes. */
+    MAX_POINTS = 4 * END_BYTES,
+    REPLACEMENT = 0xFFFD,
+    NORMAL_FORM = UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_IGNORE
+};
+
+static size_t encode(int32_t point, char *out)
+{
+    return (size_t)utf8proc_encode_char(point, (utf8proc_uint8_t *)out);
+}
+
+static size_t decompose(ncrf_str text, int32_t *points)
+{
+    utf8proc_ssize_t count =
+        utf8proc_decompose((const utf8proc_uint8_t *)text.data, (utf8proc_ssize_t)text.size, points,
+                           MAX_POINTS, (utf8proc_option_t)NORMAL_FORM);
+    if (count >= 0 && count <= MAX_POINTS)
+        return (size_t)count;
+    points[0] = REPLACEMENT;
+    return 1;
+}
+
+/* Gives the number of code points, at most NCRF_SPELLING_LENGTH. */
+static size_t normalize(ncrf_str token, int32_t points[2 * MAX_POINTS])
+{
+    size_t count = 0;
+    if (token.size <= (size_t)2 * END_BYTES) {
+        count = decompose(token, points);
+    } else {
+        count = decompose(ncrf_str_head(token, END_BYTES), points);
+        count += decompose(ncrf_str_tail(token, END_BYTES), points + count);
+    }
+    count = (size_t)utf8proc_normalize_utf32(points, (utf8proc_ssize_t)count,
+                                             (utf8proc_option_t)NORMAL_FORM);
+    if (count <= NCRF_SPELLING_LENGTH)
+        return count;
+    const size_t half = NCRF_SPELLING_LENGTH / 2;
+    memmove(points + half, points + count - half, half * sizeof *points);
+    return NCRF_SPELLING_LENGTH;
+}
+
+static int32_t plain_character(int32_t point)
+{
+    if ((point >= 0x2018 && point <= 0x201B) || point == 0x02BC)
+        return '\'';
+    if (point >= 0x201C && point <= 0x201F)
+        return '"';
+    if (point == 0x2010 || point == 0x2011)
+        return '-';
+    return utf8proc_category(point) == UTF8PROC_CATEGORY_ZS ? ' ' : point;
+}
+
+static char ascii_kind(char c)
+{
+    if (c >= 'a' && c <= 'z')
+        return 'x';
+    if (c >= 'A' && c <= 'Z')
+        return 'X';
+    return (char)(c >= '0' && c <= '9' ? '0' : c);
+}
+
+/* Letters stand for the kinds beyond ASCII, since no letter stands for itself. A mark takes the
+ * kind of its base. */
+static char unicode_kind(int32_t point, char base)
+{
+    if (point < 0x80)
+        return ascii_kind((char)point);
+    const char *category = utf8proc_category_string(point);
+    switch (category[0]) {
+    case 'L':
+        if (category[1] == 'u' || category[1] == 't')
+            return 'X';
+        return category[1] == 'l' ? 'x' : 'l';
+    case 'N':
+        return category[1] == 'd' ? '0' : 'n';
+    case 'M':
+        return base;
+    case 'S':
+        return category[1] == 'c' ? '$' : 's';
+    default:
+        return 'p';
+    }
+}
+
+static void describe(const char *kinds, ncrf_spelling *spelling)
+{
+    size_t size = 0;
+    unsigned letters = 0;
+    for (size_t i = 0; i < spelling->length; i++) {
+        letters |=
+            (kinds[i] == 'x' ? NCRF_HAS_LOWER : 0U) | (kinds[i] == 'X' ? NCRF_HAS_UPPER : 0U);
+        /* A run of capitals keeps two, which tells "USA" from "A". */
+        bool repeats = i > 0 && kinds[i] == kinds[i - 1] &&
+                       (kinds[i] != 'X' || (i > 1 && kinds[i - 2] == 'X'));
+        if (!repeats && size < NCRF_SHAPE_LENGTH)
+            spelling->shape[size++] = kinds[i];
+    }
+    spelling->shape_size = size;
+    spelling->letters = (uint8_t)letters;
+    spelling->capitalized = size > 0 && kinds[0] == 'X';
+    spelling->starts[spelling->length] = (uint16_t)spelling->word_size;
+}
+
+static void spell_unicode(ncrf_str token, ncrf_spelling *spelling, char *kinds)
+{
+    int32_t points[2 * MAX_POINTS];
+    spelling->length = normalize(token, points);
+    spelling->form_size = spelling->word_size = 0;
+    char kind = 'p';
+    for (size_t i = 0; i < spelling->length; i++) {
+        int32_t point = plain_character(points[i]);
+        kinds[i] = kind = unicode_kind(point, kind);
+        bool digit = utf8proc_category(point) == UTF8PROC_CATEGORY_ND;
+        spelling->starts[i] = (uint16_t)spelling->word_size;
+        spelling->form_size += encode(point, spelling->form + spelling->form_size);
+        spelling->word_size +=
+            encode(digit ? '0' : utf8proc_tolower(point), spelling->word + spelling->word_size);
+    }
+}
+
+/* False, with the work to be done again, unless the token is short and ASCII. */
+static bool spell_ascii(ncrf_str token, ncrf_spelling *spelling, char *kinds)
+{
+    if (token.size > NCRF_SPELLING_LENGTH)
+        return false;
+    for (size_t i = 0; i < token.size; i++) {
+        char c = token.data[i];
+        if ((unsigned char)c >= 0x80)
+            return false;
+        char kind = kinds[i] = ascii_kind(c);
+        spelling->form[i] = c;
+        spelling->word[i] = (char)(kind == '0' ? '0' : c + (kind == 'X' ? 'a' - 'A' : 0));
+        spelling->starts[i] = (uint16_t)i;
+    }
+    spelling->length = spelling->form_size = spelling->word_size = token.size;
+    return true;
+}
+
+void ncrf_spell(ncrf_str token, ncrf_spelling *spelling)
+{
+    char kinds[NCRF_SPELLING_LENGTH];
+    if (!spell_ascii(token, spelling, kinds))
+        spell_unicode(token, spelling, kinds);
+    describe(kinds, spelling);
+}
+
+ncrf_str ncrf_spelling_recase(const ncrf_spelling *spelling, bool upper,
+                              char out[NCRF_SPELLING_BYTES])
+{
+    size_t size = 0;
+    for (size_t at = 0; at < spelling->form_size;) {
+        int32_t point = 0;
+        at += (size_t)utf8proc_iterate((const utf8proc_uint8_t *)spelling->form + at,
+                                       (utf8proc_ssize_t)(spelling->form_size - at), &point);
+        size += encode(upper ? utf8proc_toupper(point) : utf8proc_tolower(point), out + size);
+    }
+    return (ncrf_str){out, size};
+}
+
+ncrf_case ncrf_sentence_case(const ncrf_str *tokens, size_t length)
+{
+    unsigned letters = 0;
+    for (size_t t = 0; t < length && letters != NCRF_HAS_BOTH; t++) {
+        ncrf_spelling spelling;
+        ncrf_spell(tokens[t], &spelling);
+        letters |= spelling.letters;
+    }
+    return ncrf_case_of(letters);
+}

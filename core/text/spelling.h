@@ -1,0 +1,67 @@
+/* A token as the model reads it. What happens here is part of the snapshot format. */
+#ifndef NCRF_TEXT_SPELLING_H
+#define NCRF_TEXT_SPELLING_H
+
+#include "base/str.h"
+
+enum {
+    NCRF_SPELLING_LENGTH = 64, /* In code points. A longer token keeps its two ends. */
+    NCRF_SPELLING_BYTES = 4 * NCRF_SPELLING_LENGTH,
+    NCRF_SHAPE_LENGTH = 7
+};
+
+/* Which letters a token has; ORed over a sentence, which letters that has. */
+enum {
+    NCRF_HAS_LOWER = 1,
+    NCRF_HAS_UPPER = 2,
+    NCRF_HAS_BOTH = 3
+};
+
+typedef struct {
+    /* NFC, with straight quotes, plain spaces and no invisible marks. */
+    char form[NCRF_SPELLING_BYTES];
+    /* The form in lower case, with every digit as 0. */
+    char word[NCRF_SPELLING_BYTES];
+    /* Runs of one kind of character as one: "Xx", "0.0", "x-x". */
+    char shape[NCRF_SHAPE_LENGTH];
+    size_t form_size, word_size, shape_size;
+    uint16_t starts[NCRF_SPELLING_LENGTH + 1]; /* Of each code point in `word`, then its end. */
+    size_t length;                             /* In code points. */
+    uint8_t letters;
+    bool capitalized;
+} ncrf_spelling;
+
+/* Takes constant time, however long the token. Bytes that are not UTF-8 read as U+FFFD. */
+void ncrf_spell(ncrf_str token, ncrf_spelling *spelling);
+
+static inline ncrf_str ncrf_spelling_form(const ncrf_spelling *spelling)
+{
+    return (ncrf_str){spelling->form, spelling->form_size};
+}
+
+static inline ncrf_str ncrf_spelling_word(const ncrf_spelling *spelling)
+{
+    return (ncrf_str){spelling->word, spelling->word_size};
+}
+
+/* The form in capitals or in lower case, written into `out`. */
+ncrf_str ncrf_spelling_recase(const ncrf_spelling *spelling, bool upper,
+                              char out[NCRF_SPELLING_BYTES]);
+
+/* A sentence with no capital counts as lower case, whether or not it has letters. */
+typedef enum {
+    NCRF_CASE_MIXED,
+    NCRF_CASE_LOWER,
+    NCRF_CASE_UPPER
+} ncrf_case;
+
+static inline ncrf_case ncrf_case_of(unsigned letters)
+{
+    if (!(letters & NCRF_HAS_UPPER))
+        return NCRF_CASE_LOWER;
+    return letters & NCRF_HAS_LOWER ? NCRF_CASE_MIXED : NCRF_CASE_UPPER;
+}
+
+ncrf_case ncrf_sentence_case(const ncrf_str *tokens, size_t length);
+
+#endif

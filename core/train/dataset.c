@@ -1,0 +1,213 @@
+#include "train/dataset.h"
+
+#include <stdlib.h>
+
+#include "train/source.h"
+
+enum {
+    NAMED_TAGS = 8
+};
+
+static void corpus_free(ncrf_corpus *corpus)
+{
+    free(corpus->forms.items);
+    free(corpus->tags.items);
+    free(corpus->ends.items);
+    *corpus = (ncrf_corpus){0};
+}
+
+void ncrf_dataset_free(ncrf_dataset *data)
+{
+    ncrf_tally_free(&data->forms);
+    ncrf_vocab_free(&data->tags);
+    corpus_free(&data->train);
+    corpus_free(&data->dev);
+    corpus_free(&data->unlabeled);
+    free(data->encoded.items);
+    json_decref(data->sources);
+    *data = (ncrf_dataset){0};
+}
+
+static bool corpus_append(ncrf_corpus *corpus, ncrf_example example)
+{
+    for (size_t t = 0; t < example.length; t++)
+        if (!NCRF_PUSH(corpus->forms, example.forms[t]) ||
+            !NCRF_PUSH(corpus->tags, example.tags[t]))
+            return false;
+    return NCRF_PUSH(corpus->ends, corpus->forms.count);
+}
+
+ncrf_status ncrf_dataset_add(ncrf_dataset *data, ncrf_corpus *corpus, const ncrf_sentence *sentence,
+                             ncrf_error *err)
+{
+    for (size_t t = 0; t < sentence->length; t++) {
+        uint32_t tag = NCRF_NO_TAG;
+        if (sentence->tags && sentence->tags[t].size)
+            tag = ncrf_vocab_add(&data->tags, sentence->tags[t]);
+        if (data->tags.count > NCRF_MAX_TAGS)
+            return ncrf_fail(err, NCRF_ERR_LIMIT,
+                             "more than %d different tags, which is the limit; is --tag-column "
+                             "the right column?",
+                             NCRF_MAX_TAGS);
+        uint32_t form = ncrf_tally_add_form(&data->forms, sentence->tokens[t], 0);
+        if (tag == NCRF_NONE || form == NCRF_NONE || !NCRF_PUSH(corpus->forms, form) ||
+            !NCRF_PUSH(corpus->tags, (ncrf_tag)tag))
+            return ncrf_fail_memory(err);
+    }
+    return NCRF_PUSH(corpus->ends, corpus->forms.count) ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+static ncrf_status add_train(void *context, const ncrf_sentence *sentence, ncrf_error *err)
+{
+    ncrf_dataset *data = context;
+    return ncrf_dataset_add(data, &data->train, sentence, err);
+}
+
+static ncrf_status add_dev(void *context, const ncrf_sentence *sentence, ncrf_error *err)
+{
+    ncrf_dataset *data = context;
+    return ncrf_dataset_add(data, &data->dev, sentence, err);
+}
+
+/* In [0, 1), from the sentence's words alone: not its tags, its place or the seed. */
+static double sentence_hash(const ncrf_dataset *data, ncrf_example example)
+{
+    uint64_t hash = 0;
+    for (size_t t = 0; t < example.length; t++) {
+        ncrf_str form = ncrf_vocab_get(&data->forms.strings, example.forms[t]);
+        hash = XXH3_64bits_withSeed(form.data, form.size, hash);
+    }
+    return (double)(hash >> 11U) * 0x1p-53;
+}
+
+static bool has_tags(const ncrf_corpus *corpus)
+{
+    for (size_t t = 0; t < corpus->tags.count; t++)
+        if (corpus->tags.items[t] != NCRF_NO_TAG)
+            return true;
+    return false;
+}
+
+static ncrf_status hold_out(ncrf_dataset *data, const ncrf_run *run, ncrf_error *err)
+{
+    const size_t total = data->train.ends.count;
+    ncrf_corpus kept = {0};
+    bool ok = true;
+    for (size_t s = 0; ok && s < total; s++) {
+        ncrf_example example = ncrf_corpus_get(&data->train, s);
+        bool held = sentence_hash(data, example) < run->options->dev_share;
+        ok = corpus_append(held ? &data->dev : &kept, example);
+    }
+    size_t held_out = 0;
+    if (ok && has_tags(&kept) && has_tags(&data->dev)) {
+        corpus_free(&data->train);
+        data->train = kept;
+        held_out = data->dev.ends.count;
+        ncrf_run_note(run, "no --dev: held out %zu of %zu sentences, chosen by a hash of each",
+                      held_out, total);
+    } else {
+        corpus_free(&kept);
+        corpus_free(&data->dev);
+        for (size_t s = 0; ok && s < total; s++)
+            ok = corpus_append(&data->dev, ncrf_corpus_get(&data->train, s));
+        ncrf_run_note(run, "no --dev, and too few sentences to have any held out: the dev scores "
+                           "are those of the training data");
+    }
+    ok = ok && !json_object_set_new(data->sources, "held_out", json_integer((json_int_t)held_out));
+    return ok ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+static void renumber(ncrf_corpus *corpus, const ncrf_vocab *from, const ncrf_vocab *to)
+{
+    for (ncrf_tag *tag = corpus->tags.items; tag < corpus->tags.items + corpus->tags.count; tag++)
+        if (*tag != NCRF_NO_TAG)
+            *tag = (ncrf_tag)ncrf_vocab_find(to, ncrf_vocab_get(from, *tag));
+}
+
+static ncrf_status order_tags(ncrf_dataset *data, ncrf_error *err)
+{
+    ncrf_tally in_train = {0};
+    ncrf_vocab ordered = {0};
+    bool ok = true;
+    /* With equal counts, the tally's order is byte order. */
+    for (size_t t = 0; ok && t < data->train.tags.count; t++)
+        if (data->train.tags.items[t] != NCRF_NO_TAG)
+            ok = ncrf_tally_add(&in_train, ncrf_vocab_get(&data->tags, data->train.tags.items[t]),
+                                0) != NCRF_NONE;
+    ok = ok && ncrf_tally_take(&in_train, 0, SIZE_MAX, &ordered);
+    data->model_tags = ordered.count;
+    ok = ok && ncrf_vocab_add_all(&ordered, &data->tags, data->tags.count);
+    if (ok) {
+        renumber(&data->train, &data->tags, &ordered);
+        renumber(&data->dev, &data->tags, &ordered);
+    }
+    ncrf_tally_free(&in_train);
+    ncrf_vocab_free(&data->tags);
+    data->tags = ordered;
+    return ok ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+static void note_unseen_tags(const ncrf_dataset *data, const ncrf_run *run)
+{
+    const size_t unseen = data->tags.count - data->model_tags;
+    ncrf_buffer names = {0};
+    for (size_t i = 0; i < unseen && i < NAMED_TAGS; i++) {
+        ncrf_str tag = ncrf_str_head(ncrf_vocab_get(&data->tags, data->model_tags + i), 64);
+        ncrf_buffer_printf(&names, "%s%.*s", i ? ", " : "", (int)tag.size, tag.data);
+    }
+    if (names.size)
+        ncrf_run_note(run, "dev has tags that train lacks, which count as errors: %.*s%s",
+                      (int)names.size, names.data, unseen > NAMED_TAGS ? " and more" : "");
+    ncrf_buffer_free(&names);
+}
+
+ncrf_status ncrf_dataset_read(ncrf_dataset *data, ncrf_run *run, ncrf_error *err)
+{
+    const ncrf_train_options *options = run->options;
+    data->sources = json_pack("{s[]s[]s[]si}", "train", "dev", "unlabeled", "held_out", 0);
+    if (!data->sources)
+        return ncrf_fail_memory(err);
+    const ncrf_source train = {options->train.items, options->train.count, true,
+                               json_object_get(data->sources, "train")};
+    NCRF_TRY(ncrf_source_read(&train, run, add_train, data, err));
+    if (options->dev) {
+        const ncrf_source dev = {&options->dev, 1, true, json_object_get(data->sources, "dev")};
+        ncrf_run_step(run, run->progress.stage, run->to, run->to);
+        NCRF_TRY(ncrf_source_read(&dev, run, add_dev, data, err));
+    } else {
+        NCRF_TRY(hold_out(data, run, err));
+    }
+    NCRF_TRY(order_tags(data, err));
+    for (size_t t = 0; t < data->train.forms.count; t++)
+        data->forms.counts.items[data->train.forms.items[t]]++;
+    ncrf_run_note(run, "train: %zu sentences, %zu tokens, %zu tags; dev: %zu sentences, %zu tokens",
+                  data->train.ends.count, data->train.forms.count, data->model_tags,
+                  data->dev.ends.count, data->dev.forms.count);
+    note_unseen_tags(data, run);
+    return NCRF_OK;
+}
+
+static uint32_t add_recased(ncrf_dataset *data, const ncrf_spelling *spelling, bool upper)
+{
+    char text[NCRF_SPELLING_BYTES];
+    return ncrf_tally_add_form(&data->forms, ncrf_spelling_recase(spelling, upper, text), 0);
+}
+
+ncrf_status ncrf_dataset_encode(ncrf_dataset *data, const ncrf_model *model, ncrf_error *err)
+{
+    /* The loop also reaches the spellings that it adds. */
+    for (uint32_t id = 0; id < data->forms.strings.count; id++) {
+        ncrf_form form = {.lower = id, .upper = id};
+        ncrf_str text = ncrf_vocab_get(&data->forms.strings, id);
+        ncrf_token_encode(&model->words, &model->features, text, &form.token);
+        if (data->forms.counts.items[id]) {
+            ncrf_spelling spelling;
+            ncrf_spell(text, &spelling);
+            form.lower = add_recased(data, &spelling, false);
+            form.upper = add_recased(data, &spelling, true);
+        }
+        if (form.lower == NCRF_NONE || form.upper == NCRF_NONE || !NCRF_PUSH(data->encoded, form))
+            return ncrf_fail_memory(err);
+    }
+    return NCRF_OK;
+}

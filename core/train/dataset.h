@@ -1,0 +1,59 @@
+/* The sentences that training holds in memory, as ids. */
+#ifndef NCRF_TRAIN_DATASET_H
+#define NCRF_TRAIN_DATASET_H
+
+#include "text/features.h"
+#include "train/run.h"
+#include "train/tally.h"
+
+#define NCRF_NO_TAG ((ncrf_tag)UINT16_MAX)
+
+typedef struct {
+    NCRF_ARRAY(uint32_t) forms;
+    NCRF_ARRAY(ncrf_tag) tags; /* Beside each form; NCRF_NO_TAG where not known. */
+    NCRF_ARRAY(size_t) ends;   /* Of each sentence. */
+} ncrf_corpus;
+
+/* One sentence of a corpus; never empty. */
+typedef struct {
+    const uint32_t *forms;
+    const ncrf_tag *tags;
+    size_t length;
+} ncrf_example;
+
+static inline ncrf_example ncrf_corpus_get(const ncrf_corpus *corpus, size_t sentence)
+{
+    size_t start = sentence ? corpus->ends.items[sentence - 1] : 0;
+    return (ncrf_example){corpus->forms.items + start, corpus->tags.items + start,
+                          corpus->ends.items[sentence] - start};
+}
+
+/* A form as the model reads it, and its other spellings if it occurs in train. */
+typedef struct {
+    ncrf_token token;
+    uint32_t lower, upper;
+} ncrf_form;
+
+/* Starts zeroed. */
+typedef struct {
+    ncrf_tally forms; /* Of all three corpora, with their counts in train. */
+    ncrf_vocab tags;  /* Train's in byte order, which are the model's; then those only in dev. */
+    size_t model_tags;
+    ncrf_corpus train, dev;
+    ncrf_corpus unlabeled;         /* A sample of bounded size. */
+    NCRF_ARRAY(ncrf_form) encoded; /* For each form, once the model has its vocabulary. */
+    json_t *sources;               /* The manifest's account of the files. */
+} ncrf_dataset;
+
+/* Reads train and dev, or holds dev out of train. */
+ncrf_status ncrf_dataset_read(ncrf_dataset *data, ncrf_run *run, ncrf_error *err);
+void ncrf_dataset_free(ncrf_dataset *data);
+
+/* Adds a sentence to one of the dataset's corpora. */
+ncrf_status ncrf_dataset_add(ncrf_dataset *data, ncrf_corpus *corpus, const ncrf_sentence *sentence,
+                             ncrf_error *err);
+
+/* Fills `encoded`, after the last sentence has been added. */
+ncrf_status ncrf_dataset_encode(ncrf_dataset *data, const ncrf_model *model, ncrf_error *err);
+
+#endif

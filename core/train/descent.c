@@ -1,0 +1,160 @@
+/* A step has two phases. First each shard takes its sentences forward and back. Then each task
+ * owns a share of the rows of every matrix, sums their gradients over the shards, and moves them.
+ */
+#include "train/descent.h"
+
+#include "base/vectorize.h"
+#include "train/loss.h"
+
+typedef struct {
+    ncrf_descent *descent;
+    bool noisy, move;
+} step;
+
+ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer, size_t steps_per_epoch,
+                              ncrf_error *err)
+{
+    *descent = (ncrf_descent){.trainer = trainer};
+    const ncrf_weights initial = ncrf_weights_of(trainer->model);
+    descent->gradient = ncrf_weights_new(&descent->arena, &initial, 0);
+    for (size_t p = 0; p < NCRF_FIRST_DENSE; p++)
+        descent->touched[p] = NCRF_NEW(&descent->arena, bool, initial.part[p].rows);
+    if (descent->arena.failed)
+        return ncrf_fail_memory(err);
+    return ncrf_optimizer_init(&descent->optimizer, trainer->run->options, &initial,
+                               steps_per_epoch, err);
+}
+
+void ncrf_descent_free(ncrf_descent *descent)
+{
+    ncrf_optimizer_free(&descent->optimizer);
+    ncrf_arena_free(&descent->arena);
+}
+
+static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
+{
+    const step *s = context;
+    const ncrf_trainer *trainer = s->descent->trainer;
+    const ncrf_weights *weights = &s->descent->optimizer.weights;
+    ncrf_shard *shard = &trainer->shards[index];
+    NCRF_TRY(ncrf_shard_forward(shard, trainer, weights, s->noisy, err));
+    const ncrf_matrix *d_transitions = &shard->gradient.part[NCRF_TRANSITIONS];
+    memset(d_transitions->values, 0, ncrf_matrix_size(d_transitions) * sizeof(float));
+    for (size_t i = 0, start = 0; i < shard->count; start = shard->pass.ends.items[i++]) {
+        const ncrf_item *item = &shard->items[i];
+        const ncrf_loss loss = {
+            .lattice = &shard->lattice,
+            .length = item->example.length,
+            .phi = ncrf_row(&shard->pass.phi, start),
+            .weight = item->labeled ? 1 : trainer->run->options->unlabeled_weight,
+            .d_phi = ncrf_row(&shard->pass.d_phi, start),
+            .d_transitions = d_transitions->values,
+        };
+        double value = 0;
+        if (item->labeled)
+            NCRF_TRY(
+                ncrf_loss_labeled(&loss, item->example.tags, shard->scores.items, &value, err));
+        else
+            NCRF_TRY(ncrf_loss_unlabeled(
+                &loss, ncrf_shard_scores(shard, trainer, start, loss.length), &value, err));
+        shard->total += loss.weight * value;
+    }
+    ncrf_pass_backward(&shard->pass, weights, &shard->gradient);
+    return NCRF_OK;
+}
+
+NCRF_VECTORIZED static void add_to_row(const ncrf_matrix *matrix, size_t row, const float *values)
+{
+    float *restrict sum = ncrf_row(matrix, row);
+    for (size_t i = 0; i < matrix->cols; i++)
+        sum[i] += values[i];
+}
+
+static void move_row(ncrf_descent *descent, ncrf_part part, size_t row)
+{
+    float *gradient = ncrf_row(&descent->gradient.part[part], row);
+    ncrf_optimizer_move(&descent->optimizer, part, row, gradient);
+    memset(gradient, 0, descent->gradient.part[part].cols * sizeof *gradient);
+}
+
+/* Rows go to tasks in runs, so that two tasks seldom write to one cache line. */
+static bool owns(const ncrf_descent *descent, size_t task, uint32_t row)
+{
+    return (row / 8) % (uint32_t)descent->shards == task;
+}
+
+/* With a gradient, adds it to the row. Without, moves the row unless that has been done. */
+static void visit_embedding(ncrf_descent *descent, size_t task, ncrf_part part, uint32_t row,
+                            const float *gradient)
+{
+    if (!owns(descent, task, row))
+        return;
+    if (gradient)
+        add_to_row(&descent->gradient.part[part], row, gradient);
+    else if (descent->touched[part][row])
+        move_row(descent, part, row);
+    descent->touched[part][row] = gradient != NULL;
+}
+
+static void visit_embeddings(ncrf_descent *descent, size_t task, bool adding)
+{
+    for (size_t i = 0; i < descent->shards; i++) {
+        const ncrf_pass *pass = &descent->trainer->shards[i].pass;
+        for (size_t t = 0; t < pass->inputs.count; t++) {
+            const ncrf_input *input = &pass->inputs.items[t];
+            const float *d_word = adding ? ncrf_row(&pass->d_u, t) : NULL;
+            const float *d_features = adding ? d_word + pass->d_u.cols / 2 : NULL;
+            visit_embedding(descent, task, NCRF_WORD_EMBEDDINGS, input->embedding, d_word);
+            for (size_t f = 0; f < input->token->feature_count; f++)
+                visit_embedding(descent, task, NCRF_FEATURE_EMBEDDINGS, input->token->features[f],
+                                d_features);
+        }
+    }
+}
+
+static ncrf_status join_shards(void *context, size_t task, ncrf_error *err)
+{
+    (void)err;
+    const step *s = context;
+    ncrf_descent *descent = s->descent;
+    for (ncrf_part part = NCRF_FIRST_DENSE; part < NCRF_PARTS; part++) {
+        const ncrf_matrix *sum = &descent->gradient.part[part];
+        const size_t end = ncrf_part_start(sum->rows, descent->shards, task + 1);
+        for (size_t row = ncrf_part_start(sum->rows, descent->shards, task); row < end; row++) {
+            for (size_t i = 0; i < descent->shards; i++)
+                add_to_row(sum, row,
+                           ncrf_row(&descent->trainer->shards[i].gradient.part[part], row));
+            if (s->move)
+                move_row(descent, part, row);
+        }
+    }
+    visit_embeddings(descent, task, true);
+    if (s->move)
+        visit_embeddings(descent, task, false);
+    return NCRF_OK;
+}
+
+static ncrf_status take(step *s, double *loss, ncrf_error *err)
+{
+    ncrf_descent *descent = s->descent;
+    ncrf_trainer *trainer = descent->trainer;
+    descent->shards = ncrf_trainer_deal(trainer);
+    for (size_t i = 0; i < descent->shards; i++)
+        trainer->shards[i].random.state = ncrf_random_bits(&trainer->run->random);
+    NCRF_TRY(ncrf_pool_run(trainer->run->pool, descent->shards, run_shard, s, err));
+    *loss = 0;
+    for (size_t i = 0; i < descent->shards; i++)
+        *loss += trainer->shards[i].total;
+    return ncrf_pool_run(trainer->run->pool, descent->shards, join_shards, s, err);
+}
+
+ncrf_status ncrf_descent_gradient(ncrf_descent *descent, bool noisy, double *loss, ncrf_error *err)
+{
+    return take(&(step){descent, noisy, false}, loss, err);
+}
+
+ncrf_status ncrf_descent_step(ncrf_descent *descent, double *loss, ncrf_error *err)
+{
+    ncrf_optimizer_begin_step(&descent->optimizer);
+    return take(&(step){descent, true, true}, loss, err);
+}

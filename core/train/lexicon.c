@@ -1,0 +1,45 @@
+#include "train/lexicon.h"
+
+/* Sums the counts of forms by their words and, unless `features` is NULL, by their features. */
+static bool count_parts(const ncrf_tally *forms, ncrf_tally *words, ncrf_tally *features)
+{
+    for (size_t id = 0; id < forms->strings.count; id++) {
+        uint64_t count = forms->counts.items[id];
+        if (count == 0)
+            continue;
+        ncrf_spelling spelling;
+        ncrf_spell(ncrf_vocab_get(&forms->strings, id), &spelling);
+        if (ncrf_tally_add(words, ncrf_spelling_word(&spelling), count) == NCRF_NONE)
+            return false;
+        if (!features)
+            continue;
+        ncrf_features found;
+        ncrf_features_of(&spelling, &found);
+        for (size_t f = 0; f < found.count; f++)
+            if (ncrf_tally_add(features, found.names[f], count) == NCRF_NONE)
+                return false;
+    }
+    return true;
+}
+
+ncrf_status ncrf_lexicon_choose(const ncrf_train_options *options, const ncrf_dataset *data,
+                                const ncrf_tally *census, ncrf_model *model, size_t *labeled_words,
+                                ncrf_error *err)
+{
+    ncrf_tally labeled = {0};
+    ncrf_tally features = {0};
+    ncrf_tally all = {0};
+    bool ok = count_parts(&data->forms, &labeled, &features) && count_parts(census, &all, NULL) &&
+              ncrf_vocab_add_all(&model->tags, &data->tags, data->model_tags) &&
+              ncrf_vocab_add(&model->words, ncrf_str_of("")) != NCRF_NONE &&
+              ncrf_tally_take(&labeled, 1, SIZE_MAX, &model->words);
+    *labeled_words = model->words.count;
+    ok = ok && ncrf_tally_take(&all, options->min_word_count, options->max_words, &model->words) &&
+         ncrf_tally_take(&features, options->min_feature_count, SIZE_MAX, &model->features) &&
+         ncrf_tally_take(census, 1, options->max_forms, &model->forms) &&
+         ncrf_tally_take(&all, 1, options->context_words, &model->contexts);
+    ncrf_tally_free(&labeled);
+    ncrf_tally_free(&features);
+    ncrf_tally_free(&all);
+    return ok ? NCRF_OK : ncrf_fail_memory(err);
+}

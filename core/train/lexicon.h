@@ -1,0 +1,13 @@
+/* Chooses a model's vocabularies from counts of the text. Dev text has no part in them. */
+#ifndef NCRF_TRAIN_LEXICON_H
+#define NCRF_TRAIN_LEXICON_H
+
+#include "train/dataset.h"
+
+/* Fills the model's tags, words, features, forms and contexts. `census` counts the forms of train
+ * and of the unlabeled text together. Gives how many words, with word 0, are labeled. */
+ncrf_status ncrf_lexicon_choose(const ncrf_train_options *options, const ncrf_dataset *data,
+                                const ncrf_tally *census, ncrf_model *model, size_t *labeled_words,
+                                ncrf_error *err);
+
+#endif

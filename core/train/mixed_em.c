@@ -1,0 +1,211 @@
+#include "train/mixed_em.h"
+
+#include <math.h>
+
+#include "model/snapshot.h"
+#include "train/descent.h"
+#include "train/sweep.h"
+
+enum {
+    /* A small corpus is gone through several times in an epoch, so that patience, the warm-up and
+     * the moving average mean about the same for it as for a large one. */
+    MIN_STEPS = 64,
+    USUAL_BEST_EPOCH = 12, /* Only for the estimate of the time left. */
+    FINAL_EM_STEPS = 2
+};
+
+/* λ while training, and then the candidates on dev. A tie goes to the earlier one. */
+static const double decoder_weights[] = {0.5, 0.25, 0.75, 0, 1, 1.5};
+
+typedef struct {
+    ncrf_trainer *trainer;
+    ncrf_descent descent;
+    size_t steps;              /* In an epoch. */
+    size_t *labeled, position; /* The train sentences in a random order, and the next to take. */
+    size_t *sample, sampled;   /* The unlabeled ones likewise, and how many this epoch takes. */
+    ncrf_arena arena;
+} schedule;
+
+/* Step i of a Fisher-Yates shuffle. */
+static size_t draw(ncrf_random *random, size_t *order, size_t i, size_t count)
+{
+    size_t j = i + ncrf_random_below(random, count - i);
+    size_t drawn = order[j];
+    order[j] = order[i];
+    return order[i] = drawn;
+}
+
+static void draw_sample(schedule *s)
+{
+    const ncrf_dataset *data = s->trainer->data;
+    ncrf_run *run = s->trainer->run;
+    const double passes =
+        (double)(s->steps * run->options->batch_size) / (double)data->train.ends.count;
+    double wanted = run->options->unlabeled_ratio * passes * (double)data->train.forms.count;
+    const size_t count = data->unlabeled.ends.count;
+    for (s->sampled = 0; s->sampled < count && wanted > 0; s->sampled++) {
+        size_t sentence = draw(&run->random, s->sample, s->sampled, count);
+        wanted -= (double)ncrf_corpus_get(&data->unlabeled, sentence).length;
+    }
+}
+
+/* Gives the batch's labeled tokens, or 0 without memory. */
+static size_t fill_batch(schedule *s, size_t step, bool with_unlabeled)
+{
+    ncrf_trainer *trainer = s->trainer;
+    const ncrf_dataset *data = trainer->data;
+    const size_t count = data->train.ends.count;
+    size_t tokens = 0;
+    trainer->batch.count = 0;
+    for (size_t i = 0; i < trainer->run->options->batch_size; i++) {
+        size_t sentence = draw(&trainer->run->random, s->labeled, s->position++ % count, count);
+        ncrf_item item = {ncrf_corpus_get(&data->train, sentence), true};
+        if (!NCRF_PUSH(trainer->batch, item))
+            return 0;
+        tokens += item.example.length;
+    }
+    const size_t end = with_unlabeled ? ncrf_part_start(s->sampled, s->steps, step + 1) : 0;
+    for (size_t i = ncrf_part_start(s->sampled, s->steps, step); i < end; i++) {
+        ncrf_item item = {ncrf_corpus_get(&data->unlabeled, s->sample[i]), false};
+        if (!NCRF_PUSH(trainer->batch, item))
+            return 0;
+    }
+    return tokens;
+}
+
+static ncrf_status train_encoder(schedule *s, ncrf_error *err)
+{
+    ncrf_run *run = s->trainer->run;
+    const bool with_unlabeled = run->options->unlabeled_weight > 0 &&
+                                run->progress.epoch > run->options->warmup_epochs &&
+                                s->trainer->model->decoder.weight > 0;
+    double total = 0;
+    size_t tokens = 0;
+    for (size_t step = 0; step < s->steps; step++) {
+        NCRF_TRY(ncrf_run_tick(run, step, s->steps, err));
+        size_t added = fill_batch(s, step, with_unlabeled);
+        if (added == 0)
+            return ncrf_fail_memory(err);
+        double loss = 0;
+        NCRF_TRY(ncrf_descent_step(&s->descent, &loss, err));
+        total += loss;
+        tokens += added;
+    }
+    run->progress.loss = total / (double)tokens;
+    ncrf_optimizer_sync(&s->descent.optimizer);
+    return NCRF_OK;
+}
+
+static ncrf_status run_epoch(schedule *s, size_t expected_epochs, ncrf_dev_score *score,
+                             ncrf_error *err)
+{
+    ncrf_trainer *trainer = s->trainer;
+    ncrf_run *run = trainer->run;
+    const ncrf_weights *average = &s->descent.optimizer.average;
+    const double from = run->progress.epoch > 1 ? run->to : 0;
+    const double share = (1 - from) / (double)(expected_epochs - run->progress.epoch + 1);
+    draw_sample(s);
+    const double middle = from + share * (s->sampled ? 0.75 : 1);
+    ncrf_run_step(run, NCRF_STAGE_EPOCHS, from, middle);
+    NCRF_TRY(train_encoder(s, err));
+    ncrf_run_step(run, NCRF_STAGE_EPOCHS, middle, from + share);
+    if (s->sampled)
+        NCRF_TRY(ncrf_em_step(trainer, average, s->sample, s->sampled, err));
+    ncrf_run_step(run, NCRF_STAGE_EPOCHS, run->to, run->to);
+    return ncrf_score_dev(trainer, average, score, err);
+}
+
+static ncrf_status run_epochs(schedule *s, ncrf_em_result *result, ncrf_error *err)
+{
+    ncrf_run *run = s->trainer->run;
+    const ncrf_train_options *options = run->options;
+    ncrf_weights kept = ncrf_weights_of(s->trainer->model);
+    size_t best = 0;
+    size_t last_gain = 0;
+    *result = (ncrf_em_result){0};
+    while (result->epochs < ncrf_min(options->max_epochs, last_gain + options->patience)) {
+        run->progress.epoch = ++result->epochs;
+        size_t expected = ncrf_max(last_gain, USUAL_BEST_EPOCH) + options->patience;
+        ncrf_dev_score score = {0};
+        NCRF_TRY(run_epoch(s, ncrf_min(expected, options->max_epochs), &score, err));
+        if (score.right > best) {
+            best = score.right;
+            last_gain = result->epochs;
+        }
+        /* One token is no evidence against a later epoch, and a small dev set often has no more. */
+        if (score.right + 1 >= best) {
+            result->best_epoch = result->epochs;
+            ncrf_weights_copy(&kept, &s->descent.optimizer.average);
+        }
+        run->progress.dev_accuracy = (double)score.right / (double)score.total;
+        run->progress.best_accuracy = (double)best / (double)score.total;
+        run->progress.epoch_ended = true;
+        NCRF_TRY(ncrf_run_tick(run, 1, 1, err));
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status choose_decoder_weight(ncrf_trainer *trainer, const ncrf_weights *weights,
+                                         ncrf_error *err)
+{
+    size_t best = 0;
+    double chosen = decoder_weights[0];
+    for (size_t i = 0; i < NCRF_COUNT(decoder_weights); i++) {
+        ncrf_set_decoder_weight(trainer, decoder_weights[i]);
+        ncrf_dev_score score;
+        NCRF_TRY(ncrf_score_dev(trainer, weights, &score, err));
+        if (score.right > best) {
+            best = score.right;
+            chosen = decoder_weights[i];
+        }
+    }
+    ncrf_set_decoder_weight(trainer, chosen);
+    return NCRF_OK;
+}
+
+/* An epoch's sample misses most rare words, and those are the ones that the decoder is for. So the
+ * last EM steps see all the unlabeled sentences in memory, through the encoder that was kept. */
+static ncrf_status finish_decoder(ncrf_trainer *trainer, ncrf_error *err)
+{
+    ncrf_run *run = trainer->run;
+    const ncrf_weights weights = ncrf_weights_of(trainer->model);
+    const size_t sentences = trainer->data->unlabeled.ends.count;
+    for (size_t i = 0; sentences && i < FINAL_EM_STEPS; i++) {
+        const double share = 0.8 / FINAL_EM_STEPS;
+        ncrf_run_step(run, NCRF_STAGE_FINISHING, (double)i * share, (double)(i + 1) * share);
+        NCRF_TRY(ncrf_em_step(trainer, &weights, NULL, sentences, err));
+    }
+    ncrf_snapshot_round(trainer->model);
+    ncrf_run_step(run, NCRF_STAGE_FINISHING, 0.8, 0.8);
+    if (run->options->method == NCRF_METHOD_NCRF_AE && isnan(run->options->decoder_weight))
+        return choose_decoder_weight(trainer, &weights, err);
+    return NCRF_OK;
+}
+
+static size_t *numbers(ncrf_arena *arena, size_t count)
+{
+    size_t *all = NCRF_NEW(arena, size_t, count);
+    for (size_t i = 0; all && i < count; i++)
+        all[i] = i;
+    return all;
+}
+
+ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_em_result *result, ncrf_error *err)
+{
+    const ncrf_train_options *options = trainer->run->options;
+    const ncrf_dataset *data = trainer->data;
+    double weight = isnan(options->decoder_weight) ? decoder_weights[0] : options->decoder_weight;
+    ncrf_set_decoder_weight(trainer, options->method == NCRF_METHOD_NCRF_AE ? weight : 0);
+
+    schedule s = {.trainer = trainer};
+    s.steps = ncrf_max((data->train.ends.count - 1) / options->batch_size + 1, MIN_STEPS);
+    s.labeled = numbers(&s.arena, data->train.ends.count);
+    s.sample = numbers(&s.arena, data->unlabeled.ends.count);
+    ncrf_status status = s.arena.failed ? ncrf_fail_memory(err)
+                                        : ncrf_descent_init(&s.descent, trainer, s.steps, err);
+    if (status == NCRF_OK)
+        status = run_epochs(&s, result, err);
+    ncrf_descent_free(&s.descent);
+    ncrf_arena_free(&s.arena);
+    return status == NCRF_OK ? finish_decoder(trainer, err) : status;
+}

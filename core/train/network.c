@@ -1,0 +1,187 @@
+#include "train/network.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/vectorize.h"
+#include "train/blas.h"
+
+void ncrf_pass_free(ncrf_pass *pass)
+{
+    free(pass->inputs.items);
+    free(pass->ends.items);
+    free(pass->memory.items);
+    *pass = (ncrf_pass){0};
+}
+
+static inline void add(float *restrict sum, const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sum[i] += values[i];
+}
+
+static void clear(const ncrf_matrix *matrix)
+{
+    memset(matrix->values, 0, ncrf_matrix_size(matrix) * sizeof(float));
+}
+
+static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights)
+{
+    const ncrf_matrix *input = &weights->part[NCRF_INPUT];
+    const ncrf_matrix *output = &weights->part[NCRF_OUTPUT];
+    const size_t E = weights->part[NCRF_WORD_EMBEDDINGS].cols;
+    const struct {
+        ncrf_matrix *matrix;
+        size_t cols;
+    } layout[] = {{&pass->u, input->rows},    {&pass->mask, input->rows},
+                  {&pass->p, input->cols},    {&pass->h, output->rows},
+                  {&pass->phi, output->cols}, {&pass->d_phi, output->cols},
+                  {&pass->d_h, output->rows}, {&pass->d_u, 2 * E}};
+    const size_t T = pass->inputs.count;
+    size_t size = 0;
+    for (size_t i = 0; i < NCRF_COUNT(layout); i++)
+        size += T * layout[i].cols;
+    if (!NCRF_RESERVE(pass->memory, size))
+        return false;
+    float *next = pass->memory.items;
+    for (size_t i = 0; i < NCRF_COUNT(layout); next += T * layout[i++].cols)
+        *layout[i].matrix = (ncrf_matrix){next, T, layout[i].cols};
+    return true;
+}
+
+NCRF_VECTORIZED static void gather(const ncrf_pass *pass, const ncrf_weights *weights,
+                                   const ncrf_matrix *vectors)
+{
+    const ncrf_matrix *words = &weights->part[NCRF_WORD_EMBEDDINGS];
+    const ncrf_matrix *features = &weights->part[NCRF_FEATURE_EMBEDDINGS];
+    const size_t E = words->cols;
+    for (size_t t = 0; t < pass->inputs.count; t++) {
+        const ncrf_input *input = &pass->inputs.items[t];
+        float *u = ncrf_row(&pass->u, t);
+        memcpy(u, ncrf_row(words, input->embedding), E * sizeof *u);
+        memset(u + E, 0, E * sizeof *u);
+        for (size_t f = 0; f < input->token->feature_count; f++)
+            add(u + E, ncrf_row(features, input->token->features[f]), E);
+        memcpy(u + 2 * E, ncrf_row(vectors, input->vector), vectors->cols * sizeof *u);
+    }
+}
+
+/* Each value is kept or dropped by one random byte, so the rate is in steps of 1/256. */
+NCRF_VECTORIZED static void drop(const ncrf_pass *pass, double dropout, ncrf_random *random)
+{
+    enum {
+        RUN = 256
+    };
+    const int threshold = (int)lround(256 * dropout);
+    const float kept = 256 / (float)(256 - threshold);
+    const size_t size = ncrf_matrix_size(&pass->u);
+    for (size_t first = 0; first < size; first += RUN) {
+        uint64_t draws[RUN / sizeof(uint64_t)] = {0};
+        for (size_t i = 0; threshold > 0 && i < NCRF_COUNT(draws); i++)
+            draws[i] = ncrf_random_bits(random);
+        const unsigned char *bytes = (const unsigned char *)draws;
+        float *restrict mask = pass->mask.values + first;
+        float *restrict u = pass->u.values + first;
+        const size_t count = ncrf_min(RUN, size - first);
+        for (size_t i = 0; i < count; i++) {
+            mask[i] = bytes[i] >= threshold ? kept : 0;
+            u[i] *= mask[i];
+        }
+    }
+}
+
+static ncrf_case case_of(const ncrf_pass *pass, size_t start, size_t end)
+{
+    unsigned letters = 0;
+    for (size_t t = start; t < end; t++)
+        letters |= pass->inputs.items[t].token->letters;
+    return ncrf_case_of(letters);
+}
+
+/* Part w of the row that token t sees there: a token's row of p, or beyond the sentence `edge`. */
+static inline float *window_part(const ncrf_pass *pass, const ncrf_matrix *edge, size_t start,
+                                 size_t end, size_t t, size_t w)
+{
+    const size_t H = pass->h.cols;
+    const size_t reach = pass->p.cols / H / 2;
+    bool inside = t + w >= start + reach && t + w < end + reach;
+    return (inside ? ncrf_row(&pass->p, t + w - reach) : edge->values) + w * H;
+}
+
+NCRF_VECTORIZED static void hide(const ncrf_pass *pass, const ncrf_weights *weights, size_t start,
+                                 size_t end)
+{
+    const size_t H = pass->h.cols;
+    const float *bias = ncrf_row(&weights->part[NCRF_BIAS], case_of(pass, start, end));
+    for (size_t t = start; t < end; t++) {
+        float *h = ncrf_row(&pass->h, t);
+        memcpy(h, bias, H * sizeof *h);
+        for (size_t w = 0; w * H < pass->p.cols; w++)
+            add(h, window_part(pass, &weights->part[NCRF_EDGE], start, end, t, w), H);
+        for (size_t j = 0; j < H; j++)
+            h[j] = h[j] > 0 ? h[j] : 0;
+    }
+}
+
+ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
+                              const ncrf_matrix *vectors, double dropout, ncrf_random *random,
+                              ncrf_error *err)
+{
+    if (!lay_out(pass, weights))
+        return ncrf_fail_memory(err);
+    gather(pass, weights, vectors);
+    drop(pass, dropout, random);
+    ncrf_multiply(&pass->u, &weights->part[NCRF_INPUT], &pass->p);
+    for (size_t s = 0, start = 0; s < pass->ends.count; start = pass->ends.items[s++])
+        hide(pass, weights, start, pass->ends.items[s]);
+    ncrf_multiply(&pass->h, &weights->part[NCRF_OUTPUT], &pass->phi);
+    for (size_t t = 0; t < pass->phi.rows; t++)
+        add(ncrf_row(&pass->phi, t), weights->part[NCRF_OUTPUT_BIAS].values, pass->phi.cols);
+    clear(&pass->d_phi);
+    return NCRF_OK;
+}
+
+/* The forward pass is done with p, so its gradient takes its place. */
+NCRF_VECTORIZED static void unhide(const ncrf_pass *pass, const ncrf_weights *gradient,
+                                   size_t start, size_t end)
+{
+    const size_t H = pass->h.cols;
+    float *bias = ncrf_row(&gradient->part[NCRF_BIAS], case_of(pass, start, end));
+    for (size_t t = start; t < end; t++) {
+        const float *h = ncrf_row(&pass->h, t);
+        float *restrict d_h = ncrf_row(&pass->d_h, t);
+        for (size_t j = 0; j < H; j++)
+            d_h[j] = h[j] > 0 ? d_h[j] : 0;
+        add(bias, d_h, H);
+        for (size_t w = 0; w * H < pass->p.cols; w++)
+            add(window_part(pass, &gradient->part[NCRF_EDGE], start, end, t, w), d_h, H);
+    }
+}
+
+NCRF_VECTORIZED static void undrop(const ncrf_pass *pass)
+{
+    for (size_t t = 0; t < pass->d_u.rows; t++) {
+        const float *mask = ncrf_row(&pass->mask, t);
+        float *restrict d_u = ncrf_row(&pass->d_u, t);
+        for (size_t i = 0; i < pass->d_u.cols; i++)
+            d_u[i] *= mask[i];
+    }
+}
+
+void ncrf_pass_backward(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weights *gradient)
+{
+    clear(&gradient->part[NCRF_OUTPUT_BIAS]);
+    for (size_t t = 0; t < pass->d_phi.rows; t++)
+        add(gradient->part[NCRF_OUTPUT_BIAS].values, ncrf_row(&pass->d_phi, t), pass->d_phi.cols);
+    ncrf_multiply_at(&pass->h, &pass->d_phi, &gradient->part[NCRF_OUTPUT]);
+    ncrf_multiply_bt(&pass->d_phi, &weights->part[NCRF_OUTPUT], &pass->d_h);
+
+    clear(&pass->p);
+    clear(&gradient->part[NCRF_EDGE]);
+    clear(&gradient->part[NCRF_BIAS]);
+    for (size_t s = 0, start = 0; s < pass->ends.count; start = pass->ends.items[s++])
+        unhide(pass, gradient, start, pass->ends.items[s]);
+    ncrf_multiply_at(&pass->u, &pass->p, &gradient->part[NCRF_INPUT]);
+    ncrf_multiply_bt(&pass->p, &weights->part[NCRF_INPUT], &pass->d_u);
+    undrop(pass);
+}

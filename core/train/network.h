@@ -1,0 +1,37 @@
+/* The encoder of model.h in floating point, forward and backward, over a few sentences at once. */
+#ifndef NCRF_TRAIN_NETWORK_H
+#define NCRF_TRAIN_NETWORK_H
+
+#include "base/random.h"
+#include "text/features.h"
+#include "train/weights.h"
+
+typedef struct {
+    const ncrf_token *token;
+    uint32_t embedding, vector; /* The word's rows; 0 where it has none, or it is hidden. */
+} ncrf_input;
+
+/* One thread's sentences, and all that is computed from them. Starts zeroed. Each matrix has a row
+ * for each token. */
+typedef struct {
+    NCRF_ARRAY(ncrf_input) inputs;
+    NCRF_ARRAY(size_t) ends; /* Of each sentence. */
+
+    ncrf_matrix u, mask, p, h, phi;
+    ncrf_matrix d_phi; /* ∂loss/∂φ: zeros after the forward pass, for the caller to fill. */
+    ncrf_matrix d_h;
+    ncrf_matrix d_u; /* For the word's embedding, then for each of its features'. */
+    NCRF_ARRAY(float) memory;
+} ncrf_pass;
+
+void ncrf_pass_free(ncrf_pass *pass);
+
+/* Computes φ. `random` is needed only for a dropout above 0. The pass is not empty. */
+ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
+                              const ncrf_matrix *vectors, double dropout, ncrf_random *random,
+                              ncrf_error *err);
+
+/* From d_phi, sets d_u and the layers' parts of `gradient`. The transitions' part is the loss's. */
+void ncrf_pass_backward(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weights *gradient);
+
+#endif

@@ -1,0 +1,181 @@
+/* Unlabeled text goes by twice and is never held whole: once to count its words, and once to count
+ * their neighbours and to draw the sample that the EM steps take their sentences from. */
+#include "train/prepare.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "train/lexicon.h"
+#include "train/source.h"
+#include "train/vectors.h"
+
+/* The sample is this many epochs' worth of tokens, and no smaller than the floor. */
+enum {
+    SAMPLE_EPOCHS = 4,
+    SAMPLE_FLOOR = 1000000
+};
+enum {
+    LONGEST_SAMPLED = 256
+}; /* Tokens in a sentence. */
+#define EMBEDDING_BOUND 0.1F
+
+typedef struct {
+    ncrf_run *run;
+    ncrf_dataset *data;
+    ncrf_model *model;
+    ncrf_tally census;
+    size_t unlabeled_tokens, labeled_words;
+    ncrf_neighbours neighbours;
+    double sample_share;
+    NCRF_ARRAY(ncrf_str) tokens;
+} preparation;
+
+static ncrf_status read_unlabeled(preparation *p, json_t *record, ncrf_sentence_visitor visit,
+                                  ncrf_error *err)
+{
+    const ncrf_text_list *paths = &p->run->options->unlabeled;
+    const ncrf_source source = {paths->items, paths->count, false, record};
+    return ncrf_source_read(&source, p->run, visit, p, err);
+}
+
+static ncrf_status count_words(void *context, const ncrf_sentence *sentence, ncrf_error *err)
+{
+    preparation *p = context;
+    p->unlabeled_tokens += sentence->length;
+    for (size_t t = 0; t < sentence->length; t++)
+        if (ncrf_tally_add_form(&p->census, sentence->tokens[t], 1) == NCRF_NONE)
+            return ncrf_fail_memory(err);
+    return NCRF_OK;
+}
+
+static ncrf_status choose_vocabulary(preparation *p, ncrf_error *err)
+{
+    const ncrf_tally *forms = &p->data->forms;
+    for (size_t id = 0; id < forms->strings.count; id++)
+        if (forms->counts.items[id] &&
+            ncrf_tally_add(&p->census, ncrf_vocab_get(&forms->strings, id),
+                           forms->counts.items[id]) == NCRF_NONE)
+            return ncrf_fail_memory(err);
+    NCRF_TRY(read_unlabeled(p, json_object_get(p->data->sources, "unlabeled"), count_words, err));
+    NCRF_TRY(ncrf_lexicon_choose(p->run->options, p->data, &p->census, p->model, &p->labeled_words,
+                                 err));
+    ncrf_tally_free(&p->census);
+    return NCRF_OK;
+}
+
+static ncrf_status count_and_sample(void *context, const ncrf_sentence *sentence, ncrf_error *err)
+{
+    preparation *p = context;
+    NCRF_TRY(ncrf_neighbours_add(&p->neighbours, sentence->tokens, sentence->length, err));
+    if (ncrf_random_unit(&p->run->random) >= p->sample_share)
+        return NCRF_OK;
+    /* A file with no line breaks is one sentence, and must not become one gradient step. */
+    for (size_t from = 0; from < sentence->length; from += LONGEST_SAMPLED) {
+        ncrf_sentence piece = {.tokens = sentence->tokens + from,
+                               .length = ncrf_min(sentence->length - from, LONGEST_SAMPLED)};
+        NCRF_TRY(ncrf_dataset_add(p->data, &p->data->unlabeled, &piece, err));
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status count_neighbours(preparation *p, ncrf_error *err)
+{
+    const ncrf_dataset *data = p->data;
+    const ncrf_train_options *options = p->run->options;
+    NCRF_TRY(ncrf_neighbours_init(&p->neighbours, p->model, err));
+    for (size_t s = 0; s < data->train.ends.count; s++) {
+        ncrf_example example = ncrf_corpus_get(&data->train, s);
+        if (!NCRF_RESERVE(p->tokens, example.length))
+            return ncrf_fail_memory(err);
+        for (size_t t = 0; t < example.length; t++)
+            p->tokens.items[t] = ncrf_vocab_get(&data->forms.strings, example.forms[t]);
+        NCRF_TRY(ncrf_neighbours_add(&p->neighbours, p->tokens.items, example.length, err));
+    }
+    if (p->unlabeled_tokens == 0)
+        return NCRF_OK;
+    double wanted = fmax(SAMPLE_EPOCHS * options->unlabeled_ratio * (double)data->train.forms.count,
+                         SAMPLE_FLOOR);
+    if (options->method == NCRF_METHOD_NCRF_AE)
+        p->sample_share = wanted / (double)p->unlabeled_tokens;
+    NCRF_TRY(read_unlabeled(p, NULL, count_and_sample, err));
+    ncrf_run_note(p->run, "unlabeled: %zu tokens for the word vectors; EM draws on %zu of them",
+                  p->unlabeled_tokens, data->unlabeled.forms.count);
+    return NCRF_OK;
+}
+
+static void randomize(ncrf_random *random, const ncrf_matrix *matrix, float bound)
+{
+    ncrf_random_fill(random, matrix->values, ncrf_matrix_size(matrix), bound);
+}
+
+/* Algorithm 2, lines 1 and 2: θ from the labeled counts, and the encoder at random. */
+static ncrf_status initialize(const preparation *p, ncrf_error *err)
+{
+    const ncrf_train_options *options = p->run->options;
+    ncrf_model *model = p->model;
+    ncrf_encoder *encoder = &model->encoder;
+    ncrf_arena *arena = &model->arena;
+    const size_t E = options->embedding_size;
+    const size_t H = options->hidden_size;
+    const size_t W = options->window;
+    const size_t L = model->tags.count;
+    model->method = options->method;
+    encoder->word_embeddings = ncrf_matrix_new(arena, p->labeled_words, E);
+    encoder->feature_embeddings = ncrf_matrix_new(arena, model->features.count, E);
+    encoder->input = ncrf_matrix_new(arena, 2 * E + encoder->vectors.cols, W * H);
+    encoder->edge = ncrf_matrix_new(arena, 1, W * H);
+    encoder->bias = ncrf_matrix_new(arena, NCRF_SENTENCE_CASES, H);
+    encoder->output = ncrf_matrix_new(arena, H, L);
+    encoder->output_bias = ncrf_matrix_new(arena, 1, L);
+    model->transitions = ncrf_matrix_new(arena, L + 2, L);
+    model->decoder = (ncrf_decoder){.kind = options->decoder,
+                                    .gate = options->decoder_gate,
+                                    .smoothing = options->decoder_smoothing,
+                                    .labeled = ncrf_matrix_new(arena, p->labeled_words, L),
+                                    .expected = ncrf_matrix_new(arena, model->words.count, L)};
+    if (arena->failed)
+        return ncrf_fail_memory(err);
+
+    ncrf_random *random = &p->run->random;
+    randomize(random, &encoder->word_embeddings, EMBEDDING_BOUND);
+    randomize(random, &encoder->feature_embeddings, EMBEDDING_BOUND);
+    randomize(random, &encoder->input, sqrtf(3 / (float)(W * encoder->input.rows)));
+    randomize(random, &encoder->output, sqrtf(3 / (float)H));
+
+    const ncrf_corpus *train = &p->data->train;
+    for (size_t t = 0; t < train->forms.count; t++) {
+        uint32_t word = p->data->encoded.items[train->forms.items[t]].token.word;
+        if (train->tags.items[t] != NCRF_NO_TAG)
+            ncrf_row(&model->decoder.labeled, word)[train->tags.items[t]]++;
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status prepare(preparation *p, ncrf_error *err)
+{
+    ncrf_run *run = p->run;
+    const bool unlabeled = run->options->unlabeled.count > 0;
+    const double labeled_share = unlabeled ? 0.2 : 1;
+    ncrf_run_step(run, NCRF_STAGE_READING, 0, labeled_share);
+    NCRF_TRY(ncrf_dataset_read(p->data, run, err));
+    ncrf_run_step(run, NCRF_STAGE_READING, labeled_share, 1);
+    NCRF_TRY(choose_vocabulary(p, err));
+
+    const double counting_share = unlabeled ? 0.7 : 0;
+    ncrf_run_step(run, NCRF_STAGE_VECTORS, 0, counting_share);
+    NCRF_TRY(count_neighbours(p, err));
+    ncrf_run_step(run, NCRF_STAGE_VECTORS, counting_share, 1);
+    NCRF_TRY(ncrf_vectors_learn(&p->neighbours, run, p->model, err));
+    NCRF_TRY(ncrf_dataset_encode(p->data, p->model, err));
+    return initialize(p, err);
+}
+
+ncrf_status ncrf_prepare(ncrf_run *run, ncrf_dataset *data, ncrf_model *model, ncrf_error *err)
+{
+    preparation p = {.run = run, .data = data, .model = model};
+    ncrf_status status = prepare(&p, err);
+    ncrf_tally_free(&p.census);
+    ncrf_neighbours_free(&p.neighbours);
+    free(p.tokens.items);
+    return status;
+}

@@ -1,0 +1,24 @@
+/* What every stage of one training run needs. */
+#ifndef NCRF_TRAIN_RUN_H
+#define NCRF_TRAIN_RUN_H
+
+#include "base/pool.h"
+#include "base/random.h"
+#include "train/train.h"
+
+typedef struct {
+    const ncrf_train_options *options;
+    const ncrf_train_observer *observer;
+    ncrf_pool *pool;
+    ncrf_random random; /* Only the calling thread draws from it. */
+    ncrf_train_progress progress;
+    double from, to; /* The part of the stage that the step under way covers. */
+} ncrf_run;
+
+/* Names the step that comes next. */
+void ncrf_run_step(ncrf_run *run, ncrf_train_stage stage, double from, double to);
+/* Reports that `done` of `total` of that step is done. Fails if the observer says to stop. */
+ncrf_status ncrf_run_tick(ncrf_run *run, size_t done, size_t total, ncrf_error *err);
+void ncrf_run_note(const ncrf_run *run, const char *pattern, ...) NCRF_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,21 @@
+/* One pass over a list of corpus files. */
+#ifndef NCRF_TRAIN_SOURCE_H
+#define NCRF_TRAIN_SOURCE_H
+
+#include "train/run.h"
+
+typedef ncrf_status (*ncrf_sentence_visitor)(void *context, const ncrf_sentence *sentence,
+                                             ncrf_error *err);
+
+typedef struct {
+    char *const *paths;
+    size_t count;
+    bool tagged;
+    json_t *record; /* An array that gets each file's name, size and hash; or NULL. */
+} ncrf_source;
+
+/* Reports its progress as the run's current step. */
+ncrf_status ncrf_source_read(const ncrf_source *source, ncrf_run *run, ncrf_sentence_visitor visit,
+                             void *context, ncrf_error *err);
+
+#endif

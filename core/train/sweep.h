@@ -1,0 +1,23 @@
+/* Passes over a corpus with the weights held still: the E step, and scoring. */
+#ifndef NCRF_TRAIN_SWEEP_H
+#define NCRF_TRAIN_SWEEP_H
+
+#include "train/trainer.h"
+
+/* One step of EM on the decoder (Algorithm 1, and lines 5 to 8 of Algorithm 2): the expected counts
+ * become the marginals of these unlabeled sentences under φ + ψ + d, and d follows from the new
+ * counts. `sentences` NULL means the first `count`. */
+ncrf_status ncrf_em_step(ncrf_trainer *trainer, const ncrf_weights *weights,
+                         const size_t *sentences, size_t count, ncrf_error *err);
+
+/* Sets λ, and with it d. */
+void ncrf_set_decoder_weight(ncrf_trainer *trainer, double weight);
+
+typedef struct {
+    size_t right, total; /* Of the tokens whose tags are known. */
+} ncrf_dev_score;
+
+ncrf_status ncrf_score_dev(ncrf_trainer *trainer, const ncrf_weights *weights,
+                           ncrf_dev_score *score, ncrf_error *err);
+
+#endif

@@ -1,0 +1,132 @@
+#include "train/trainer.h"
+
+#include <stdlib.h>
+
+/* Below this many tokens, a shard costs more to join than its thread saves. */
+enum {
+    SMALLEST_SHARD = 32
+};
+
+/* A word is hidden with probability FLOOR + strength / (1 + its count in train), so that the
+ * encoder learns what to do with unknown words from the rare ones, which resemble them. */
+#define HIDING_FLOOR 0.05F
+#define VECTOR_HIDING 0.3F
+
+ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, const ncrf_dataset *data,
+                              ncrf_model *model, ncrf_error *err)
+{
+    *trainer = (ncrf_trainer){.run = run, .data = data, .model = model};
+    ncrf_arena *arena = &trainer->arena;
+    trainer->terms = ncrf_matrix_new(arena, model->words.count, model->tags.count);
+    trainer->word_counts = NCRF_NEW(arena, float, model->words.count);
+    trainer->shards = NCRF_NEW(arena, ncrf_shard, ncrf_pool_threads(run->pool));
+    if (arena->failed)
+        return ncrf_fail_memory(err);
+    trainer->shard_count = ncrf_pool_threads(run->pool);
+    const ncrf_weights shapes = ncrf_weights_of(model);
+    for (size_t i = 0; i < trainer->shard_count; i++)
+        trainer->shards[i].gradient = ncrf_weights_new(arena, &shapes, NCRF_FIRST_DENSE);
+    for (size_t id = 0; id < data->encoded.count; id++)
+        trainer->word_counts[data->encoded.items[id].token.word] +=
+            (float)data->forms.counts.items[id];
+    return arena->failed ? ncrf_fail_memory(err) : NCRF_OK;
+}
+
+void ncrf_trainer_free(ncrf_trainer *trainer)
+{
+    for (size_t i = 0; i < trainer->shard_count; i++) {
+        ncrf_shard *shard = &trainer->shards[i];
+        ncrf_pass_free(&shard->pass);
+        ncrf_lattice_free(&shard->lattice);
+        free(shard->scores.items);
+        free(shard->path.items);
+    }
+    free(trainer->batch.items);
+    ncrf_arena_free(&trainer->arena);
+    *trainer = (ncrf_trainer){0};
+}
+
+size_t ncrf_trainer_deal(ncrf_trainer *trainer)
+{
+    const ncrf_item *items = trainer->batch.items;
+    const size_t count = trainer->batch.count;
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++)
+        left += items[i].example.length;
+    const size_t shards = ncrf_min(trainer->shard_count, left / SMALLEST_SHARD + 1);
+    size_t used = 0;
+    for (size_t next = 0; next < count; used++) {
+        ncrf_shard *shard = &trainer->shards[used];
+        const size_t share = left / (shards - used);
+        size_t tokens = 0;
+        shard->items = items + next;
+        do
+            tokens += items[next++].example.length;
+        while (next < count && tokens + items[next].example.length / 2 < share);
+        shard->count = (size_t)(items + next - shard->items);
+        shard->total = 0;
+        left -= tokens;
+    }
+    return used;
+}
+
+static bool hidden(ncrf_shard *shard, float strength, float count)
+{
+    return ncrf_random_unit(&shard->random) < HIDING_FLOOR + strength / (1 + count);
+}
+
+static void add_inputs(ncrf_shard *shard, const ncrf_trainer *trainer, const ncrf_item *item,
+                       bool noisy)
+{
+    const ncrf_train_options *options = trainer->run->options;
+    const ncrf_form *forms = trainer->data->encoded.items;
+    const float strength = (float)options->word_dropout;
+    const double draw = noisy && item->labeled ? ncrf_random_unit(&shard->random) : 1;
+    for (size_t t = 0; t < item->example.length; t++) {
+        const ncrf_form *form = &forms[item->example.forms[t]];
+        if (draw < options->recasing)
+            form = &forms[draw < options->recasing / 2 ? form->lower : form->upper];
+        const uint32_t word = form->token.word;
+        ncrf_input input = {&form->token, word, word};
+        if (word >= trainer->model->encoder.word_embeddings.rows)
+            input.embedding = 0;
+        if (noisy && strength > 0 && hidden(shard, strength, trainer->word_counts[word]))
+            input.embedding = 0;
+        if (noisy && strength > 0 &&
+            hidden(shard, VECTOR_HIDING * strength, trainer->word_counts[word]))
+            input.vector = 0;
+        shard->pass.inputs.items[shard->pass.inputs.count++] = input;
+    }
+}
+
+ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
+                               const ncrf_weights *weights, bool noisy, ncrf_error *err)
+{
+    const size_t L = trainer->terms.cols;
+    ncrf_pass *pass = &shard->pass;
+    pass->inputs.count = pass->ends.count = 0;
+    for (const ncrf_item *item = shard->items; item < shard->items + shard->count; item++) {
+        const size_t length = item->example.length;
+        if (!NCRF_RESERVE(pass->inputs, pass->inputs.count + length) ||
+            !NCRF_PUSH(pass->ends, pass->inputs.count + length) ||
+            !NCRF_RESERVE(shard->scores, length * L) || !NCRF_RESERVE(shard->path, length))
+            return ncrf_fail_memory(err);
+        add_inputs(shard, trainer, item, noisy);
+    }
+    NCRF_TRY(ncrf_lattice_prepare(&shard->lattice, weights->part[NCRF_TRANSITIONS].values, L, err));
+    return ncrf_pass_forward(pass, weights, &trainer->model->encoder.vectors,
+                             noisy ? trainer->run->options->dropout : 0, &shard->random, err);
+}
+
+const float *ncrf_shard_scores(ncrf_shard *shard, const ncrf_trainer *trainer, size_t start,
+                               size_t length)
+{
+    const size_t L = trainer->terms.cols;
+    for (size_t t = 0; t < length; t++) {
+        const float *phi = ncrf_row(&shard->pass.phi, start + t);
+        const float *d = ncrf_row(&trainer->terms, shard->pass.inputs.items[start + t].token->word);
+        for (size_t y = 0; y < L; y++)
+            shard->scores.items[t * L + y] = phi[y] + d[y];
+    }
+    return shard->scores.items;
+}

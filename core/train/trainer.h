@@ -1,0 +1,57 @@
+/* The state that the gradient steps and the E step share, and its division among threads. */
+#ifndef NCRF_TRAIN_TRAINER_H
+#define NCRF_TRAIN_TRAINER_H
+
+#include "lattice/lattice.h"
+#include "train/dataset.h"
+#include "train/network.h"
+
+typedef struct {
+    ncrf_example example;
+    bool labeled; /* Which loss it takes. */
+} ncrf_item;
+
+/* One task's run of a batch. Results are joined in the order of the shards, never in that of the
+ * threads, which is what makes training repeatable. */
+typedef struct {
+    const ncrf_item *items;
+    size_t count;
+    ncrf_pass pass;
+    ncrf_lattice lattice;
+    ncrf_random random;
+    NCRF_ARRAY(float) scores; /* For one sentence. */
+    NCRF_ARRAY(ncrf_tag) path;
+    ncrf_weights gradient; /* The dense parts. */
+    double total;          /* What the task adds up: a loss, or a number of right tags. */
+} ncrf_shard;
+
+typedef struct {
+    ncrf_run *run;
+    const ncrf_dataset *data;
+    ncrf_model *model;
+    ncrf_matrix terms;  /* d(x, y), as the last M step left it. */
+    float *word_counts; /* In train, for each word. */
+    ncrf_shard *shards;
+    size_t shard_count;
+    NCRF_ARRAY(ncrf_item) batch;
+    ncrf_arena arena;
+} ncrf_trainer;
+
+/* Free it whatever the result. */
+ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, const ncrf_dataset *data,
+                              ncrf_model *model, ncrf_error *err);
+void ncrf_trainer_free(ncrf_trainer *trainer);
+
+/* Deals the batch out to shards of nearly equal tokens, none empty, and gives how many it used. */
+size_t ncrf_trainer_deal(ncrf_trainer *trainer);
+
+/* Runs the encoder over a shard's sentences, and prepares its lattice. `noisy` turns on dropout,
+ * word dropout and recasing. */
+ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
+                               const ncrf_weights *weights, bool noisy, ncrf_error *err);
+
+/* φ + d for `length` tokens of the shard's pass from `start` on, in shard->scores. */
+const float *ncrf_shard_scores(ncrf_shard *shard, const ncrf_trainer *trainer, size_t start,
+                               size_t length);
+
+#endif

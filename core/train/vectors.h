@@ -1,0 +1,13 @@
+/* Word vectors from counts of neighbours, by a truncated SVD. */
+#ifndef NCRF_TRAIN_VECTORS_H
+#define NCRF_TRAIN_VECTORS_H
+
+#include "train/neighbours.h"
+#include "train/run.h"
+
+/* Makes the model's projection and its vectors. A word that is too rare keeps a vector of zeros,
+ * as the unknown word does. */
+ncrf_status ncrf_vectors_learn(const ncrf_neighbours *counts, ncrf_run *run, ncrf_model *model,
+                               ncrf_error *err);
+
+#endif
