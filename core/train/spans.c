@@ -2,7 +2,7 @@
 
 bool ncrf_tag_marks_span(ncrf_str tag)
 {
-    return tag.size > 2 && tag.data[1] == '-' && memchr("BIES", tag.data[0], 4) != NULL;
+    return tag.size > 2 && tag.data[1] == '-' && tag.data[0] && strchr("BIES", tag.data[0]);
 }
 
 /* Whether `tag` goes on with the span of the tag before it. Any other span tag opens a span, which
