@@ -250,6 +250,31 @@ static void a_long_sentence_crosses_many_reads(void **state)
     ncrf_buffer_free(&text);
 }
 
+static void a_mangled_file_is_read_or_refused_with_its_line(void **state)
+{
+    static const char *const files[] = {
+        "# c\n" ROW("1-2", "du", "_") "\n" ROW("1", "é", "A") "\n" ROW("2", "b", "É") "\n\n",
+        "-DOCSTART- O\n\né A\n# É\n\nc A\n", "é f\tA\n# c\nb\tÉ\n\n"};
+    static const char bytes[] = "\t\n\r #_-.12\xC3\xA9";
+    ncrf_random random = {1};
+    for (size_t round = 0; round < 1500; round++) {
+        char text[256];
+        size_t size = (size_t)(stpcpy(text, files[round % NCRF_COUNT(files)]) - text);
+        for (int i = 0; i < 2; i++)
+            text[ncrf_random_below(&random, size)] =
+                bytes[ncrf_random_below(&random, sizeof bytes)];
+        ncrf_path path = save(state, (ncrf_str){text, size - ncrf_random_below(&random, 4)});
+        ncrf_error err;
+        ncrf_buffer got = {0};
+        ncrf_status status = render(path.text, &tagged, &got, &err);
+        if (status == NCRF_OK)
+            assert_non_null(memchr(got.data, '/', got.size));
+        else
+            assert_fails(status, NCRF_ERR_INPUT, "corpus:");
+        ncrf_buffer_free(&got);
+    }
+}
+
 static void an_endless_line_is_refused(void **state)
 {
     (void)state;
@@ -297,6 +322,7 @@ int main(void)
         IN_FOLDER(plain_lines_split_at_white_space),
         cmocka_unit_test(the_fast_split_agrees_with_a_plain_one),
         IN_FOLDER(a_long_sentence_crosses_many_reads),
+        IN_FOLDER(a_mangled_file_is_read_or_refused_with_its_line),
         cmocka_unit_test(an_endless_line_is_refused),
         cmocka_unit_test(a_line_from_a_pipe_comes_without_waiting),
     };
