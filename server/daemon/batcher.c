@@ -1,0 +1,317 @@
+#include "daemon/batcher.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "daemon/pieces.h"
+
+enum {
+    /* A larger job is bulky: its parse, or one of its sentences, can hold a worker for long. */
+    BULKY_SIZE = 256 * 1024
+};
+
+typedef struct {
+    ncrf_batcher *batcher;
+    pthread_t thread;
+    ncrf_work *work;
+    ncrf_pieces pieces;
+} worker;
+
+struct ncrf_batcher {
+    const ncrf_daemon_options *options;
+    ncrf_metrics *metrics; /* Its queued_requests and work_memory change under the lock. */
+    pthread_key_t callers_work;
+    worker *workers; /* One more than may run bulky jobs, so that small ones always find one. */
+    size_t worker_count;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    TAILQ_HEAD(, ncrf_job) queue;
+    size_t bulky_steps; /* Running now. */
+    bool closed;
+};
+
+static bool is_bulky(const ncrf_job *job)
+{
+    return job->size > BULKY_SIZE;
+}
+
+static void prepare(ncrf_job *job)
+{
+    if (!job->prepare(job))
+        job->stage = NCRF_JOB_DONE;
+    else
+        job->stage = ncrf_batch_size(&job->batch) ? NCRF_JOB_TAG : NCRF_JOB_FINISH;
+}
+
+static void finish(ncrf_job *job)
+{
+    job->finish(job);
+    job->stage = NCRF_JOB_DONE;
+}
+
+/* From here to `serve`, functions are entered and left with the lock held. */
+
+static void charge(ncrf_batcher *batcher, ncrf_job *job, size_t memory)
+{
+    batcher->metrics->work_memory = batcher->metrics->work_memory - job->charged + memory;
+    job->charged = memory;
+}
+
+static bool can_run(const ncrf_batcher *batcher, const ncrf_job *job)
+{
+    if (is_bulky(job) && batcher->bulky_steps == batcher->options->threads)
+        return false;
+    size_t held = batcher->metrics->work_memory;
+    return job->stage != NCRF_JOB_PREPARE || batcher->closed || held == 0 ||
+           held + job->memory <= batcher->options->max_work_memory;
+}
+
+static ncrf_job *first_runnable(const ncrf_batcher *batcher)
+{
+    ncrf_job *job = TAILQ_FIRST(&batcher->queue);
+    while (job && !can_run(batcher, job))
+        job = TAILQ_NEXT(job, link);
+    return job;
+}
+
+static void enqueue(ncrf_batcher *batcher, ncrf_job *job)
+{
+    TAILQ_INSERT_TAIL(&batcher->queue, job, link);
+}
+
+/* Each worker that starts on a step wakes the next, for as long as there is work to share. */
+static void unlock_for_step(ncrf_batcher *batcher)
+{
+    if (first_runnable(batcher))
+        pthread_cond_signal(&batcher->changed);
+    pthread_mutex_unlock(&batcher->lock);
+}
+
+static void run_hook(ncrf_batcher *batcher, ncrf_job *job)
+{
+    if (job->stage == NCRF_JOB_PREPARE && batcher->closed) {
+        ncrf_error_set(&job->err, NCRF_ERR_CANCELLED, "the server is shutting down");
+        job->stage = NCRF_JOB_FINISH;
+    }
+    charge(batcher, job, job->memory);
+    unlock_for_step(batcher);
+    if (job->stage == NCRF_JOB_PREPARE)
+        prepare(job);
+    else
+        finish(job);
+    pthread_mutex_lock(&batcher->lock);
+    charge(batcher, job, job->memory);
+    if (job->stage != NCRF_JOB_DONE) {
+        enqueue(batcher, job);
+        return;
+    }
+    batcher->metrics->queued_requests--;
+    pthread_mutex_unlock(&batcher->lock);
+    job->done(job);
+    pthread_mutex_lock(&batcher->lock);
+}
+
+static void take_batch(ncrf_batcher *batcher, ncrf_pieces *pieces, ncrf_job *first)
+{
+    ncrf_pieces_start(pieces, first);
+    if (first->next_sentence < first->batch.sentences) {
+        enqueue(batcher, first);
+        return;
+    }
+    for (ncrf_job *job = TAILQ_FIRST(&batcher->queue), *next = NULL; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        if (job->stage == NCRF_JOB_TAG && ncrf_pieces_join(pieces, job))
+            TAILQ_REMOVE(&batcher->queue, job, link);
+    }
+}
+
+static void run_batch(worker *self, ncrf_job *first)
+{
+    ncrf_batcher *batcher = self->batcher;
+    take_batch(batcher, &self->pieces, first);
+    unlock_for_step(batcher);
+    ncrf_error err = {0};
+    ncrf_status status = ncrf_pieces_tag(&self->pieces, self->work, &err);
+    batcher->metrics->batches++;
+    batcher->metrics->batched_tokens += self->pieces.tokens;
+    pthread_mutex_lock(&batcher->lock);
+
+    for (size_t i = 0; i < self->pieces.count; i++) {
+        ncrf_job *job = self->pieces.items[i].job;
+        if (status != NCRF_OK)
+            job->err = err;
+        if (--job->pieces_out == 0 && job->next_sentence == job->batch.sentences) {
+            job->stage = NCRF_JOB_FINISH;
+            enqueue(batcher, job);
+        }
+    }
+}
+
+static void run_step(worker *self, ncrf_job *job)
+{
+    ncrf_batcher *batcher = self->batcher;
+    bool bulky = is_bulky(job);
+    TAILQ_REMOVE(&batcher->queue, job, link);
+    batcher->bulky_steps += bulky;
+    if (job->stage == NCRF_JOB_TAG)
+        run_batch(self, job);
+    else
+        run_hook(batcher, job);
+    batcher->bulky_steps -= bulky;
+}
+
+static void *serve(void *context)
+{
+    worker *self = context;
+    ncrf_batcher *batcher = self->batcher;
+    pthread_mutex_lock(&batcher->lock);
+    while (!batcher->closed || batcher->metrics->queued_requests > 0) {
+        ncrf_job *job = first_runnable(batcher);
+        if (job)
+            run_step(self, job);
+        else
+            pthread_cond_wait(&batcher->changed, &batcher->lock);
+    }
+    pthread_cond_broadcast(&batcher->changed);
+    pthread_mutex_unlock(&batcher->lock);
+    return NULL;
+}
+
+static ncrf_status start_workers(ncrf_batcher *batcher, ncrf_error *err)
+{
+    batcher->workers = calloc(batcher->options->threads + 1, sizeof *batcher->workers);
+    if (!batcher->workers)
+        return ncrf_fail_memory(err);
+    for (size_t i = 0; i <= batcher->options->threads; i++) {
+        worker *self = &batcher->workers[i];
+        self->batcher = batcher;
+        self->work = ncrf_work_new();
+        if (!self->work || !ncrf_pieces_init(&self->pieces, batcher->options->batch_tokens))
+            return ncrf_fail_memory(err);
+        errno = pthread_create(&self->thread, NULL, serve, self);
+        if (errno)
+            return ncrf_fail_errno(err, "cannot start the batcher's threads");
+        batcher->worker_count++;
+    }
+    return NCRF_OK;
+}
+
+static void free_work(void *work)
+{
+    ncrf_work_free(work);
+}
+
+ncrf_status ncrf_batcher_new(const ncrf_daemon_options *options, ncrf_metrics *metrics,
+                             ncrf_batcher **out, ncrf_error *err)
+{
+    *out = NULL;
+    ncrf_batcher *batcher = malloc(sizeof *batcher);
+    if (!batcher)
+        return ncrf_fail_memory(err);
+    *batcher = (ncrf_batcher){.options = options,
+                              .metrics = metrics,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .changed = PTHREAD_COND_INITIALIZER};
+    TAILQ_INIT(&batcher->queue);
+    if (pthread_key_create(&batcher->callers_work, free_work) != 0) {
+        free(batcher);
+        return ncrf_fail_memory(err);
+    }
+    ncrf_status status = start_workers(batcher, err);
+    if (status == NCRF_OK)
+        *out = batcher;
+    else
+        ncrf_batcher_free(batcher);
+    return status;
+}
+
+void ncrf_batcher_close(ncrf_batcher *batcher)
+{
+    pthread_mutex_lock(&batcher->lock);
+    batcher->closed = true;
+    pthread_cond_broadcast(&batcher->changed);
+    pthread_mutex_unlock(&batcher->lock);
+    while (batcher->worker_count > 0)
+        pthread_join(batcher->workers[--batcher->worker_count].thread, NULL);
+}
+
+void ncrf_batcher_free(ncrf_batcher *batcher)
+{
+    if (!batcher)
+        return;
+    ncrf_batcher_close(batcher);
+    for (size_t i = 0; batcher->workers && i <= batcher->options->threads; i++) {
+        ncrf_work_free(batcher->workers[i].work);
+        ncrf_pieces_free(&batcher->workers[i].pieces);
+    }
+    free(batcher->workers);
+    ncrf_work_free(pthread_getspecific(batcher->callers_work));
+    pthread_key_delete(batcher->callers_work);
+    free(batcher);
+}
+
+/* The calling thread's scratch, made on first use. NULL without memory. */
+static ncrf_work *callers_work(const ncrf_batcher *batcher)
+{
+    ncrf_work *work = pthread_getspecific(batcher->callers_work);
+    if (work)
+        return work;
+    work = ncrf_work_new();
+    if (pthread_setspecific(batcher->callers_work, work) == 0)
+        return work;
+    ncrf_work_free(work);
+    return NULL;
+}
+
+/* The one place that decides between a connection's thread and a batch. */
+static bool is_better_batched(const ncrf_batcher *batcher, const ncrf_job *job)
+{
+    return ncrf_batch_size(&job->batch) > batcher->options->inline_tokens;
+}
+
+bool ncrf_batcher_try(ncrf_batcher *batcher, ncrf_job *job)
+{
+    prepare(job);
+    if (job->stage == NCRF_JOB_TAG) {
+        ncrf_work *work = is_better_batched(batcher, job) ? NULL : callers_work(batcher);
+        if (!work)
+            return false;
+        (void)ncrf_served_tag(job->model, work, &job->batch, job->tags, &job->err);
+    }
+    if (job->stage != NCRF_JOB_DONE)
+        finish(job);
+    return true;
+}
+
+bool ncrf_batcher_admit(ncrf_batcher *batcher)
+{
+    pthread_mutex_lock(&batcher->lock);
+    bool admitted = !batcher->closed &&
+                    batcher->metrics->queued_requests < batcher->options->max_queued_requests;
+    batcher->metrics->queued_requests += admitted;
+    pthread_mutex_unlock(&batcher->lock);
+    return admitted;
+}
+
+void ncrf_batcher_submit(ncrf_batcher *batcher, ncrf_job *job)
+{
+    pthread_mutex_lock(&batcher->lock);
+    if (job->stage != NCRF_JOB_PREPARE)
+        charge(batcher, job, job->memory);
+    enqueue(batcher, job);
+    pthread_cond_signal(&batcher->changed);
+    pthread_mutex_unlock(&batcher->lock);
+}
+
+void ncrf_batcher_release(ncrf_batcher *batcher, ncrf_job *job)
+{
+    if (job->charged == 0)
+        return;
+    pthread_mutex_lock(&batcher->lock);
+    charge(batcher, job, 0);
+    if (first_runnable(batcher))
+        pthread_cond_signal(&batcher->changed);
+    pthread_mutex_unlock(&batcher->lock);
+}

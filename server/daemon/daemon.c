@@ -1,0 +1,96 @@
+#include "daemon/daemon.h"
+
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "daemon/http.h"
+#include "daemon/listener.h"
+#include "daemon/watcher.h"
+
+typedef struct {
+    ncrf_daemon_options options;
+    ncrf_service service;
+    ncrf_listener listener;
+    ncrf_watcher *watcher;
+    ncrf_http *http;
+} daemon_parts;
+
+/* The port comes first, so that a clash shows at once. Clients then wait in its backlog until the
+ * stored models are loaded, and none is told that there is no model when there is one. */
+static ncrf_status start(daemon_parts *parts, ncrf_error *err)
+{
+    ncrf_service *service = &parts->service;
+    const ncrf_daemon_options *options = service->options;
+    NCRF_TRY(ncrf_listen(options->listen, &parts->listener, err));
+    NCRF_TRY(ncrf_log_new(STDERR_FILENO, options->log_level, &service->log, err));
+    NCRF_TRY(ncrf_registry_new(&service->registry, err));
+    NCRF_TRY(ncrf_batcher_new(options, &service->metrics, &service->batcher, err));
+    NCRF_TRY(ncrf_watcher_start(service, &parts->watcher, err));
+    NCRF_TRY(ncrf_http_start(service, parts->listener.fd, &parts->http, err));
+    NCRF_LOG(service->log, INFO, "listening", NCRF_LOG_TEXT("address", parts->listener.address),
+             NCRF_LOG_TEXT("version", NCRF_VERSION), NCRF_LOG_NUMBER("threads", options->threads),
+             NCRF_LOG_NUMBER("models", ncrf_registry_count(service->registry)));
+    return NCRF_OK;
+}
+
+/* Serves for a moment. False if a signal came. */
+static bool serve(const daemon_parts *parts, int signals)
+{
+    struct signalfd_siginfo received;
+    ncrf_http_patrol(parts->http, signals);
+    return read(signals, &received, sizeof received) <= 0;
+}
+
+/* A second signal cuts it short. */
+static void drain(daemon_parts *parts, int signals)
+{
+    ncrf_service *service = &parts->service;
+    service->draining = true;
+    NCRF_LOG(service->log, INFO, "draining",
+             NCRF_LOG_NUMBER("delay", service->options->drain_delay));
+    /* Even with no delay there is one round, to accept the connections that are in the backlog. */
+    double until = ncrf_now() + service->options->drain_delay;
+    bool patient = serve(parts, signals);
+    while (patient && ncrf_now() < until)
+        patient = serve(parts, signals);
+
+    ncrf_http_turn_away(parts->http);
+    while (patient && ncrf_http_unanswered(parts->http) > 0)
+        patient = serve(parts, signals);
+    NCRF_LOG(service->log, INFO, "stopping",
+             NCRF_LOG_NUMBER("unanswered", ncrf_http_unanswered(parts->http)));
+}
+
+static void stop(daemon_parts *parts)
+{
+    if (!parts->http && parts->listener.fd >= 0)
+        close(parts->listener.fd);
+    ncrf_http_stop(parts->http);
+    ncrf_batcher_free(parts->service.batcher);
+    if (!ncrf_watcher_stop(parts->watcher))
+        return;
+    ncrf_registry_free(parts->service.registry);
+    ncrf_log_free(parts->service.log);
+    ncrf_settings_free(ncrf_daemon_settings, &parts->options);
+    free(parts);
+}
+
+ncrf_status ncrf_daemon_run(ncrf_daemon_options *options, int signals, ncrf_error *err)
+{
+    daemon_parts *parts = calloc(1, sizeof *parts);
+    if (!parts)
+        return ncrf_fail_memory(err);
+    parts->options = *options;
+    *options = (ncrf_daemon_options){0};
+    parts->service.options = &parts->options;
+    ncrf_status status = start(parts, err);
+    if (status == NCRF_OK) {
+        while (serve(parts, signals))
+            continue;
+        drain(parts, signals);
+    }
+    stop(parts);
+    return status;
+}

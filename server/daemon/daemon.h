@@ -1,0 +1,11 @@
+/* The daemon's life: start, serve, drain, stop. */
+#ifndef NCRF_DAEMON_DAEMON_H
+#define NCRF_DAEMON_DAEMON_H
+
+#include "daemon/options.h"
+
+/* Serves until a signal can be read from the signalfd `signals`, which must not block. May
+ * take what `options` holds, and leave it zeroed. */
+ncrf_status ncrf_daemon_run(ncrf_daemon_options *options, int signals, ncrf_error *err);
+
+#endif

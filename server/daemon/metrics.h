@@ -1,0 +1,43 @@
+/* The daemon's counters. routes/metrics.c says what each one means, and shows them. */
+#ifndef NCRF_DAEMON_METRICS_H
+#define NCRF_DAEMON_METRICS_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#define NCRF_DURATION_BOUNDS                                                                       \
+    0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10
+
+enum {
+    NCRF_MAX_ROUTES = 32,
+    NCRF_STATUS_END = 600,
+    NCRF_DURATION_BUCKETS = sizeof((double[]){NCRF_DURATION_BOUNDS}) / sizeof(double) + 1
+};
+
+typedef struct {
+    atomic_size_t replies[NCRF_STATUS_END];
+    atomic_size_t durations[NCRF_DURATION_BUCKETS]; /* Not cumulative. */
+    atomic_size_t nanoseconds;
+} ncrf_route_metrics;
+
+/* Starts zeroed. Threads may share it. Limits are enforced on the gauges themselves, so what an
+ * operator sees is what the daemon acts on. */
+typedef struct {
+    atomic_size_t connections, queued_requests, queued_bytes, work_memory;
+    atomic_size_t timeouts, batches, batched_tokens, loads, load_failures;
+    ncrf_route_metrics routes[NCRF_MAX_ROUTES];
+} ncrf_metrics;
+
+static inline void ncrf_metrics_count_reply(ncrf_route_metrics *route, unsigned status,
+                                            double seconds)
+{
+    static const double bounds[] = {NCRF_DURATION_BOUNDS};
+    size_t bucket = 0;
+    while (bucket < NCRF_DURATION_BUCKETS - 1 && seconds > bounds[bucket])
+        bucket++;
+    route->replies[status]++;
+    route->durations[bucket]++;
+    route->nanoseconds += (size_t)(seconds * 1e9);
+}
+
+#endif

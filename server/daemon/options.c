@@ -1,0 +1,68 @@
+#include "daemon/options.h"
+
+#include "base/pool.h"
+#include "base/str.h"
+#include "model/store.h"
+
+#define ROW(field, kind, ...)                                                                      \
+    {                                                                                              \
+        .key = #field, .type = NCRF_SETTING_##kind,                                                \
+        .offset = offsetof(ncrf_daemon_options, field), __VA_ARGS__                                \
+    }
+#define RANGE(field, kind, value, low, high, text)                                                 \
+    ROW(field, kind, .initial = (value), .min = (low), .max = (high), .help = (text))
+
+const ncrf_setting ncrf_daemon_settings[] = {
+    ROW(models, TEXT, .initial = "models", .flag = "DIR", .local = true,
+        .help = "The folder of models to serve. It need not exist yet."),
+    ROW(listen, TEXT, .initial = "127.0.0.1:8080", .flag = "HOST:PORT",
+        .help =
+            "The address to listen on. An IPv6 host goes in brackets; port 0 takes a free one."),
+    ROW(backend, CHOICE, .initial = "auto", .choices = NCRF_BACKEND_CHOICES, .flag = "BACKEND",
+        .help = "What runs the models. All back ends give the same tags."),
+    ROW(threads, COUNT, .initial = "0", .max = 1024, .flag = "N",
+        .help = "Threads for connections, and as many for large requests; 0 means one for each "
+                "core."),
+    ROW(default_model, TEXT, .flag = "NAME",
+        .help = "The model for requests that name none. Not needed while only one is loaded."),
+    ROW(log_level, CHOICE, .initial = "info", .choices = NCRF_LOG_CHOICES, .flag = "LEVEL",
+        .help = "The least level that is logged. debug adds a line for each request."),
+    RANGE(poll_interval, NUMBER, "1", 0.001, 86400, "Seconds between looks at the models folder."),
+    RANGE(drain_delay, NUMBER, "0", 0, 3600,
+          "Seconds for which new requests are still served after SIGTERM."),
+
+    RANGE(max_body, BYTES, "8MiB", 1, 0x1p30, "The largest request body."),
+    RANGE(max_sentences, COUNT, "200000", 1, 1e9, "The most sentences in one request."),
+    RANGE(max_connections, COUNT, "2048", 1, 1e6, "The most connections that are served at once."),
+    RANGE(max_queued_requests, COUNT, "1024", 1, 1e6, "The most requests in the batcher at once."),
+    RANGE(max_queued_bytes, BYTES, "256MiB", 1, 0x1p40,
+          "The total size of the large bodies that are arriving or awaiting their replies."),
+    RANGE(max_work_memory, BYTES, "768MiB", 1, 0x1p40,
+          "Memory for parsing, tagging and answering queued requests. Others wait their turn."),
+    RANGE(client_timeout, NUMBER, "30", 0.01, 86400,
+          "Seconds that a client has to send a request, and again to read the reply."),
+    RANGE(idle_timeout, NUMBER, "120", 0.01, 86400,
+          "Seconds for which a connection is kept between requests."),
+
+    RANGE(inline_tokens, COUNT, "4096", 0, 1e6,
+          "A small request of up to this many tokens is tagged on its connection's thread."),
+    RANGE(batch_tokens, COUNT, "8192", 1, 1e7,
+          "The batcher joins or cuts requests into batches of about this many tokens."),
+    {0},
+};
+
+ncrf_status ncrf_daemon_options_resolve(ncrf_daemon_options *options, ncrf_error *err)
+{
+    if (!options->models || !options->listen)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "models and listen must not be empty");
+    if (options->max_body > options->max_queued_bytes)
+        return ncrf_fail(err, NCRF_ERR_USAGE,
+                         "max_queued_bytes (%zu) must be at least max_body (%zu)",
+                         options->max_queued_bytes, options->max_body);
+    if (options->default_model &&
+        ncrf_store_check_name(ncrf_str_of(options->default_model), err) != NCRF_OK)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "default_model: %s", err->message);
+    if (options->threads == 0)
+        options->threads = ncrf_core_count();
+    return ncrf_backend_check(options->backend, err);
+}

@@ -1,0 +1,28 @@
+/* The settings of ncrfd. The table in options.c says what each one does. */
+#ifndef NCRF_DAEMON_OPTIONS_H
+#define NCRF_DAEMON_OPTIONS_H
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "infer/tagger.h"
+
+typedef struct {
+    char *models, *listen, *default_model;
+    ncrf_backend backend;
+    size_t threads;
+    ncrf_log_level log_level;
+    double poll_interval, drain_delay;
+
+    size_t max_body, max_sentences, max_connections;
+    size_t max_queued_requests, max_queued_bytes, max_work_memory;
+    double client_timeout, idle_timeout;
+
+    size_t inline_tokens, batch_tokens;
+} ncrf_daemon_options;
+
+extern const ncrf_setting ncrf_daemon_settings[];
+
+/* Checks what no single row of the table can, and turns `threads: 0` into a count. */
+ncrf_status ncrf_daemon_options_resolve(ncrf_daemon_options *options, ncrf_error *err);
+
+#endif

@@ -1,0 +1,69 @@
+/* GET /v1/models and GET /v1/models/{name}, and the choice of a request's model. */
+#include "daemon/routes/routes.h"
+
+static void add_name(const ncrf_served *served, size_t index, void *err)
+{
+    ncrf_error *error = err;
+    ncrf_error_set(error, error->status, "%s%s%s", error->message,
+                   index ? ", " : "; the loaded models are: ", served->name.text);
+}
+
+static ncrf_status fail_to_choose(const ncrf_service *service, ncrf_str name, ncrf_error *err)
+{
+    const char *fallback = service->options->default_model;
+    if (name.data && ncrf_store_check_name(name, err) != NCRF_OK)
+        ncrf_error_set(err, NCRF_ERR_NOT_FOUND, "%s", err->message);
+    else if (name.data)
+        ncrf_error_set(err, NCRF_ERR_NOT_FOUND, "there is no model \"%.*s\"", (int)name.size,
+                       name.data);
+    else if (fallback)
+        ncrf_error_set(err, NCRF_ERR_CANCELLED, "the default model \"%s\" is not loaded", fallback);
+    else
+        ncrf_error_set(err, NCRF_ERR_INPUT, "\"model\" is needed, since none is the default");
+    ncrf_registry_each(service->registry, add_name, err);
+    return ncrf_failure(err);
+}
+
+ncrf_status ncrf_choose_model(const ncrf_service *service, ncrf_str name, ncrf_served **out,
+                              ncrf_error *err)
+{
+    const char *fallback = service->options->default_model;
+    ncrf_str wanted = !name.data && fallback ? ncrf_str_of(fallback) : name;
+    *out = ncrf_registry_acquire(service->registry, wanted);
+    if (*out)
+        return NCRF_OK;
+    if (ncrf_registry_count(service->registry) == 0)
+        return ncrf_fail(err, NCRF_ERR_CANCELLED, "no model is loaded yet");
+    /* The first model may have come since the first look. */
+    *out = ncrf_registry_acquire(service->registry, wanted);
+    return *out ? NCRF_OK : fail_to_choose(service, name, err);
+}
+
+static void add_description(const ncrf_served *served, size_t index, void *out)
+{
+    ncrf_buffer_add_text(out, index ? "," : "");
+    ncrf_buffer_add(out, served->description.data, served->description.size);
+}
+
+void ncrf_route_models(ncrf_exchange *exchange)
+{
+    ncrf_buffer *out = ncrf_reply_begin(&exchange->reply, NCRF_JSON_TYPE);
+    ncrf_buffer_add_text(out, "{\"models\":[");
+    ncrf_registry_each(exchange->service->registry, add_description, out);
+    ncrf_buffer_add_text(out, "]}\n");
+}
+
+void ncrf_route_model(ncrf_exchange *exchange)
+{
+    ncrf_served *served = ncrf_registry_acquire(exchange->service->registry, exchange->parameter);
+    if (!served) {
+        ncrf_error err = {0};
+        (void)fail_to_choose(exchange->service, exchange->parameter, &err);
+        ncrf_reply_error(&exchange->reply, &err);
+        return;
+    }
+    ncrf_buffer *out = ncrf_reply_begin(&exchange->reply, NCRF_JSON_TYPE);
+    add_description(served, 0, out);
+    ncrf_buffer_add_text(out, "\n");
+    ncrf_registry_release(served);
+}

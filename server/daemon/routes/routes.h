@@ -1,0 +1,22 @@
+/* The routes' handlers, for the table in router.c, and what they share. */
+#ifndef NCRF_DAEMON_ROUTES_ROUTES_H
+#define NCRF_DAEMON_ROUTES_ROUTES_H
+
+#include "daemon/exchange.h"
+
+extern const ncrf_route_steps ncrf_route_tag;
+void ncrf_route_health(ncrf_exchange *exchange);
+void ncrf_route_ready(ncrf_exchange *exchange);
+void ncrf_route_metrics_page(ncrf_exchange *exchange);
+void ncrf_route_models(ncrf_exchange *exchange);
+void ncrf_route_model(ncrf_exchange *exchange);
+
+/* Why the daemon is not ready, or NULL if it is. */
+const char *ncrf_unready_reason(const ncrf_service *service);
+
+/* Acquires the model that a request names or, if name.data is NULL, the default one. The caller
+ * releases *out, which is NULL on failure. */
+ncrf_status ncrf_choose_model(const ncrf_service *service, ncrf_str name, ncrf_served **out,
+                              ncrf_error *err);
+
+#endif

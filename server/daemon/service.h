@@ -1,0 +1,19 @@
+/* What the parts of the daemon share. daemon.c owns all of it. */
+#ifndef NCRF_DAEMON_SERVICE_H
+#define NCRF_DAEMON_SERVICE_H
+
+#include "daemon/batcher.h"
+#include "daemon/metrics.h"
+#include "daemon/options.h"
+#include "daemon/registry.h"
+
+typedef struct {
+    const ncrf_daemon_options *options;
+    ncrf_log *log;
+    ncrf_registry *registry;
+    ncrf_batcher *batcher;
+    ncrf_metrics metrics;
+    atomic_bool draining;
+} ncrf_service;
+
+#endif

@@ -1,0 +1,253 @@
+"""Start-up, routes, logs, metrics and draining."""
+
+import fcntl
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import closing
+
+import pytest
+
+import corpus
+from daemon import PATIENCE, Daemon, Load, Reply, encode, post_head, wait_until
+
+BODY = encode({"sentences": [["Mi", "glim", "."]]})
+
+
+@pytest.fixture(scope="module")
+def server(ncrfd, model):
+    with Daemon(ncrfd, model.parent) as daemon:
+        yield daemon
+
+
+def test_stored_models_are_ready_without_a_poll(ncrfd, model):
+    with Daemon(ncrfd, model.parent, poll_interval=3600) as daemon:
+        assert daemon.get("/readyz").status == 200
+
+
+def test_models_are_described(server):
+    [listed] = server.get("/v1/models").json()["models"]
+    assert (listed["name"], listed["version"], listed["backend"]) == ("toy", 1, "cpu")
+    assert sorted(listed["tags"]) == corpus.TAGS
+    assert server.get("/v1/models/toy?x=1").json() == listed
+    assert "toy" in server.get("/v1/models/other").problem(404)
+
+
+def test_several_models_need_a_name_or_a_default(ncrfd, models):
+    shutil.copytree(models / "toy/1", models / "other/4")
+    with Daemon(ncrfd, models) as daemon:
+        assert [m["name"] for m in daemon.get("/v1/models").json()["models"]] == ["other", "toy"]
+        assert "other, toy" in daemon.post(BODY).problem(400)
+        assert (daemon.version(model="other"), daemon.version(model="toy")) == (4, 1)
+    with Daemon(ncrfd, models, default_model="other") as daemon:
+        assert (daemon.version(), daemon.version(model="toy")) == (4, 1)
+    with Daemon(ncrfd, models, default_model="absent") as daemon:
+        assert "absent" in daemon.post(BODY).problem(503)
+
+
+@pytest.mark.parametrize(
+    "path", ["/v1", "/v1/tag/", "/v1/models/", "/v1/models/toy/x", "/healthz%00", "/v1/models/%ff"]
+)
+def test_unknown_paths_are_404(server, path):
+    assert server.get(path).problem(404)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "allow"),
+    [
+        ("GET", "/v1/tag", "POST"),
+        ("POST", "/healthz", "GET, HEAD"),
+        ("DELETE", "/v1/models/toy", "GET, HEAD"),
+    ],
+)
+def test_wrong_methods_are_405(server, method, path, allow):
+    reply = server.request(method, path, BODY)
+    assert allow in reply.problem(405)
+    assert reply.headers["Allow"] == allow
+
+
+def test_one_connection_outlasts_head_and_errors(server):
+    length = str(len(server.get("/v1/models").body))
+    with closing(server.connect()) as connection:
+        connection.request("HEAD", "/v1/models")
+        head, first_socket = Reply.of(connection.getresponse()), connection.sock
+        assert (head.status, head.headers["Content-Length"]) == (200, length)
+        for path, body, status in [
+            ("/x", BODY, 404),
+            ("/v1/tag", b"{", 400),
+            ("/v1/tag", BODY, 200),
+        ]:
+            connection.request("POST", path, body)
+            assert Reply.of(connection.getresponse()).status == status
+        assert connection.sock is first_socket
+
+
+def test_pipelined_requests_are_answered_in_order(ncrfd, model):
+    bodies = [encode({"sentences": [[f"w{i}"] * (1 + i % 2)]}) for i in range(10)]
+    with Daemon(ncrfd, model.parent, inline_tokens=1) as daemon, daemon.socket() as client:
+        client.sendall(b"".join(post_head(len(body)) + body for body in bodies))
+        client.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+        with client.makefile("rb") as stream:
+            assert re.findall(rb'"tokens":\["w(\d)', stream.read()) == [
+                b"%d" % i for i in range(10)
+            ]
+
+
+def test_the_spec_lists_every_route(server, root):
+    spec = (root / "proto/openapi.yaml").read_text()
+    described = set(re.findall(r"^  (/\S*):\n    (\w+):", spec, re.MULTILINE))
+    labels = re.findall(r'method="(\w+)",route="(/[^"]*)"', " ".join(server.metrics()))
+    assert described == {(path, method.lower()) for method, path in labels}
+
+
+def test_metrics_count_what_happened(ncrfd, model, root):
+    with Daemon(ncrfd, model.parent) as daemon:
+        daemon.tag([["Mi", "glim", "qqqq"], ["."]])
+        daemon.post(b"{")
+        daemon.get("/nowhere")
+        metrics, page = daemon.metrics(), daemon.get("/metrics")
+    route = 'method="POST",route="/v1/tag"'
+    expected = {
+        "ncrf_ready": 1,
+        'ncrf_model_version{model="toy"}': 1,
+        'ncrf_sentences_total{model="toy"}': 2,
+        'ncrf_tokens_total{model="toy"}': 4,
+        'ncrf_unknown_tokens_total{model="toy"}': 1,
+        f'ncrf_http_requests_total{{{route},code="200"}}': 1,
+        f'ncrf_http_requests_total{{{route},code="400"}}': 1,
+        'ncrf_http_requests_total{method="other",route="other",code="404"}': 1,
+        f'ncrf_http_request_duration_seconds_bucket{{{route},le="+Inf"}}': 2,
+        f"ncrf_http_request_duration_seconds_count{{{route}}}": 2,
+    }
+    assert {name: metrics[name] for name in expected} == expected
+    buckets = [value for name, value in metrics.items() if f"_bucket{{{route}" in name]
+    assert buckets == sorted(buckets)
+    assert page.headers["Content-Type"] == "text/plain; version=0.0.4"
+    manual = (root / "docs/daemon.md").read_text()
+    families = re.findall(r"^# TYPE (\S+)", page.body.decode(), re.MULTILINE)
+    assert [name for name in families if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("level", ["info", "debug"])
+def test_logs_and_metrics_hold_nothing_that_clients_sent(ncrfd, model, level):
+    with Daemon(ncrfd, model.parent, log_level=level) as daemon:
+        daemon.tag([["SECRET"]])
+        daemon.post({"SECRET": 1})
+        daemon.post({"sentences": [], "model": "SECRET"})
+        daemon.request("SECRET", "/SECRET?SECRET", headers={"User-Agent": "SECRET"})
+        daemon.get("/v1/models/SECRET")
+        assert b"SECRET" not in daemon.get("/metrics").body
+    assert b"SECRET" not in b"".join(daemon.lines)
+    assert len(daemon.events("request")) == (6 if level == "debug" else 0)
+
+
+@pytest.mark.parametrize("reader", ["stuck", "gone"])
+def test_a_failed_log_reader_stops_nothing(ncrfd, model, reader):
+    flags = ["--models", model.parent, "--listen", "127.0.0.1:0", "--log-level", "debug"]
+    with subprocess.Popen([ncrfd, *flags], stderr=subprocess.PIPE) as process:
+        try:
+            events = map(json.loads, process.stderr)
+            address = next(event["address"] for event in events if event["event"] == "listening")
+            fcntl.fcntl(process.stderr, fcntl.F_SETPIPE_SZ, 4096)
+            if reader == "gone":
+                process.stderr.close()
+            for _ in range(100):
+                with socket.create_connection(address.split(":"), PATIENCE) as client:
+                    client.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+                    page = Reply.read(client).body
+            assert re.search(rb"^ncrf_log_lines_dropped_total [1-9]", page, re.MULTILINE)
+            process.terminate()
+            assert process.wait(PATIENCE) == 0
+        finally:
+            process.kill()
+
+
+def test_a_closed_standard_error_is_given_to_no_socket(ncrfd, tmp_path):
+    command = ["sh", "-c", 'exec "$0" --models "$1" --listen 127.0.0.1:0 2>&-', ncrfd, tmp_path]
+    with subprocess.Popen(command) as process:
+        try:
+            wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) > 1)
+            assert os.readlink(f"/proc/{process.pid}/fd/2") == "/dev/null"
+        finally:
+            process.terminate()
+    assert process.returncode == 0
+
+
+def test_ipv6(ncrfd, model):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    with Daemon(ncrfd, model.parent, listen="[::1]:0") as daemon:
+        assert daemon.address.startswith("[::1]:")
+        assert daemon.version() == 1
+
+
+def test_a_port_in_use_is_a_failure(server, ncrfd):
+    message = ncrfd("--listen", server.address, status=1).stderr
+    assert f"cannot listen on {server.address}: Address already in use" in message
+
+
+@pytest.mark.parametrize("address", ["8080", "localhost", "::1:80", "127.0.0.1:65536", "[]:80"])
+def test_a_malformed_address_is_wrong_usage(ncrfd, address):
+    assert "HOST:PORT" in ncrfd("--listen", address, status=2).stderr
+
+
+def test_settings_that_cannot_work_are_wrong_usage(ncrfd):
+    assert "max_queued_bytes" in ncrfd("--set", "max_body=512MiB", status=2).stderr
+    assert "default_model" in ncrfd("--default-model", "a/b", status=2).stderr
+
+
+def test_the_sample_configuration_is_accepted(ncrfd, model, root):
+    with Daemon(ncrfd, model.parent, "--config", root / "config/ncrfd.yaml") as daemon:
+        assert daemon.version() == 1
+
+
+def start_request(daemon: Daemon) -> socket.socket:
+    """A connection on which the daemon waits for BODY."""
+    client = daemon.socket()
+    client.sendall(post_head(len(BODY), "Expect: 100-continue"))
+    assert client.recv(100).startswith(b"HTTP/1.1 100")
+    return client
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_drain_finishes_accepted_requests(ncrfd, model, stop):
+    with Daemon(ncrfd, model.parent) as daemon, start_request(daemon) as client, daemon.socket():
+        daemon.process.send_signal(stop)
+        daemon.wait_for("draining")
+        assert "shutting down" in daemon.get("/readyz").problem(503)
+        wait_until(lambda: daemon.post(BODY).status == 503, "new requests to be turned away")
+        assert daemon.get("/healthz").status == 200
+        client.sendall(BODY)
+        reply = Reply.read(client)
+        assert (reply.json()["model"], reply.headers["Connection"]) == ("toy", "close")
+        assert daemon.wait() == 0
+
+
+def test_tagging_goes_on_for_the_delay_until_a_second_signal(ncrfd, model):
+    with Daemon(ncrfd, model.parent, drain_delay=3600) as daemon, start_request(daemon):
+        daemon.process.terminate()
+        daemon.wait_for("draining")
+        assert daemon.get("/readyz").status == 503
+        reply = daemon.post(BODY)
+        assert (reply.status, reply.headers["Connection"]) == (200, "close")
+        daemon.process.terminate()
+        assert daemon.wait() == 0
+        assert daemon.events("stopping", unanswered=1)
+
+
+@pytest.mark.parametrize("sentences", [1, 5000])
+def test_sigterm_under_load_cuts_no_reply(ncrfd, model, sentences):
+    body = {"sentences": [["Mi", "glim", "."]] * sentences}
+    with Daemon(ncrfd, model.parent) as daemon, Load(daemon, body, clients=8) as load:
+        daemon.process.terminate()
+        assert daemon.wait() == 0
+    # A client that connects in the last instant is refused or reset before any reply.
+    assert all(o in (200, 503) or issubclass(o, ConnectionError) for o in load.outcomes)
+    assert len(load.answers) == 1
+    assert daemon.events("stopping", unanswered=0)
