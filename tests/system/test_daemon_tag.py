@@ -110,7 +110,7 @@ def test_a_bom_and_any_content_type_but_plain_text_are_accepted(server):
         (b'{"sentences":[["a"]', "not valid JSON at byte 19"),
         (b'{"sentences":[["a\xff"]]}', "not valid UTF-8 at byte 17"),
         (b'\xef\xbb\xbf{"sentences":[["a\xff"]]}', "not valid UTF-8 at byte 20"),
-        (b'{"sentences":[["\\ud83d"]]}', "at byte 24"),
+        (b'{"sentences":[["\\ud83d"]]}', "at byte 23"),
         (b'{"sentences":[["\\\xc3\xa9"]]}', "invalid escape"),
         (b'{"sentences":[]} {}', "end of file expected"),
         (b'{"sentences":[],"sentences":[]}', "duplicate"),
