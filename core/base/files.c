@@ -99,6 +99,9 @@ ncrf_status ncrf_folder_sync(const char *path, ncrf_error *err)
 
 static ncrf_status make_one_folder(const char *path, ncrf_error *err)
 {
+    /* Some network file systems say "not permitted" of a folder that exists already. */
+    if (access(path, F_OK) == 0)
+        return NCRF_OK;
     if (mkdir(path, ACCESSPERMS) != 0)
         return errno == EEXIST ? NCRF_OK : ncrf_fail_errno(err, "cannot create %s", path);
     ncrf_path parent;
