@@ -86,6 +86,7 @@ stage_tidy() {
 }
 
 stage_bench() {
+    install_packages time
     build strict
     "$venv/bin/python" tests/bench/targets.py "$@"
 }

@@ -8,6 +8,7 @@ import platform
 import re
 import socket
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,15 +37,15 @@ def pinned(count: int):
 
 
 def run(*command) -> Run:
-    """Linux starts a child's peak memory at its parent's, so measure while this one is small."""
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
-        raise SystemExit(f"{command[0]} ended with status {process.returncode}")
-    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+    """Linux starts a child's peak memory at its parent's, so the parent is the small GNU time."""
+    with tempfile.NamedTemporaryFile("r") as peak_kib:
+        timed = ["time", "--format=%M", f"--output={peak_kib.name}", *map(str, command)]
+        started = time.perf_counter()
+        result = subprocess.run(timed, stdout=subprocess.PIPE, text=True, check=False)
+        seconds = time.perf_counter() - started
+        if result.returncode != 0:
+            raise SystemExit(f"{command[0]} ended with status {result.returncode}")
+        return Run(seconds, int(peak_kib.read()) / 1024, result.stdout)
 
 
 def _status(port: int, method: str, path: str, body: str | None = None) -> int | None:
