@@ -1,0 +1,110 @@
+#include "support/models.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "support/check.h"
+#include "text/features.h"
+
+enum {
+    WORD_BYTES = 16,
+    DRAWN_WORDS = 150,
+    E = 6,
+    D = 5
+};
+
+/* From few letters, so that a drawn word is as often known as not. */
+static ncrf_str draw_word(ncrf_random *random, bool upper, char *text)
+{
+    static const char *const letters[2][5] = {{"a", "b", "é", "7", "-"}, {"A", "B", "É", "7", "-"}};
+    char *end = text;
+    for (size_t n = 1 + ncrf_random_below(random, 5); n > 0; n--)
+        end = stpcpy(end, letters[upper][ncrf_random_below(random, 5)]);
+    return (ncrf_str){text, (size_t)(end - text)};
+}
+
+static void add(ncrf_vocab *vocab, ncrf_str text)
+{
+    assert_int_not_equal(ncrf_vocab_add(vocab, text), NCRF_NONE);
+}
+
+static void fill_vocabularies(ncrf_model *model, size_t tags, ncrf_random *random)
+{
+    char text[2 * WORD_BYTES];
+    for (size_t y = 0; y < tags; y++)
+        add(&model->tags, (ncrf_str){text, (size_t)snprintf(text, sizeof text, "T%zu", y)});
+    add(&model->words, ncrf_str_of(""));
+    for (size_t i = 0; i < DRAWN_WORDS; i++) {
+        ncrf_spelling spelling;
+        ncrf_spell(draw_word(random, i % 4 == 0, text), &spelling);
+        add(&model->words, ncrf_spelling_word(&spelling));
+        if (i % 2)
+            add(&model->forms, ncrf_spelling_form(&spelling));
+        ncrf_features features;
+        ncrf_features_of(&spelling, &features);
+        for (size_t f = 0; f < features.count; f++)
+            add(&model->features, features.names[f]);
+    }
+}
+
+static ncrf_matrix draw_matrix(ncrf_model *model, ncrf_random *random, size_t rows, size_t cols,
+                               float bound)
+{
+    ncrf_matrix matrix = ncrf_matrix_new(&model->arena, rows, cols);
+    assert_false(model->arena.failed);
+    ncrf_random_fill(random, matrix.values, rows * cols, bound);
+    return matrix;
+}
+
+static ncrf_matrix draw_counts(ncrf_model *model, ncrf_random *random, size_t rows, float bound)
+{
+    ncrf_matrix counts = draw_matrix(model, random, rows, model->tags.count, bound);
+    for (size_t i = 0; i < ncrf_matrix_size(&counts); i++)
+        counts.values[i] = fmaxf(counts.values[i], 0);
+    return counts;
+}
+
+void make_random_model(ncrf_model *model, model_shape shape, uint64_t seed)
+{
+    ncrf_random random = {seed};
+    fill_vocabularies(model, shape.tags, &random);
+    const size_t words = model->words.count;
+    const size_t L = shape.tags;
+    const size_t H = shape.hidden;
+    const float s = shape.scale;
+    ncrf_encoder *e = &model->encoder;
+    e->word_embeddings = draw_matrix(model, &random, words / 2, E, s);
+    e->feature_embeddings = draw_matrix(model, &random, model->features.count, E, s / 2);
+    e->vectors = draw_matrix(model, &random, words, D, s);
+    e->input = draw_matrix(model, &random, 2 * E + D, shape.window * H, s / 2);
+    e->edge = draw_matrix(model, &random, 1, shape.window * H, s);
+    e->bias = draw_matrix(model, &random, NCRF_SENTENCE_CASES, H, s);
+    e->output = draw_matrix(model, &random, H, L, s / 2);
+    e->output_bias = draw_matrix(model, &random, 1, L, s);
+    model->transitions = draw_matrix(model, &random, L + 2, L, 2 * s);
+    model->projection = draw_matrix(model, &random, 8, D - 1, s);
+    model->decoder = (ncrf_decoder){NCRF_DECODER_GATED, 0.5, 0.3, 0.1, {0}, {0}};
+    model->decoder.labeled = draw_counts(model, &random, words / 2, s);
+    model->decoder.expected = draw_counts(model, &random, words, 5 * s);
+}
+
+random_text make_random_text(const size_t *lengths, size_t sentences, uint64_t seed)
+{
+    ncrf_random random = {seed};
+    random_text text = {0};
+    size_t *starts = NCRF_NEW(&text.arena, size_t, sentences + 1);
+    assert_non_null(starts);
+    for (size_t s = 0; s < sentences; s++)
+        starts[s + 1] = text.tokens += lengths[s];
+    ncrf_str *tokens = NCRF_NEW(&text.arena, ncrf_str, text.tokens);
+    char *bytes = NCRF_NEW(&text.arena, char, WORD_BYTES *text.tokens);
+    assert_false(text.arena.failed);
+    for (size_t s = 0; s < sentences; s++) {
+        size_t capitals = ncrf_random_below(&random, 3); /* Never, at times, or always. */
+        for (size_t t = starts[s]; t < starts[s + 1]; t++)
+            tokens[t] = draw_word(&random, ncrf_random_below(&random, 2) < capitals,
+                                  bytes + WORD_BYTES * t);
+    }
+    text.batch = (ncrf_batch){tokens, starts, sentences};
+    return text;
+}

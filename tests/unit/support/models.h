@@ -1,0 +1,25 @@
+/* Models with random weights, and random text for them to tag. */
+#ifndef NCRF_TESTS_MODELS_H
+#define NCRF_TESTS_MODELS_H
+
+#include "base/random.h"
+#include "model/model.h"
+
+typedef struct {
+    size_t tags, hidden, window;
+    float scale; /* Of the weights. At 0, every path ties. */
+} model_shape;
+
+/* Fills a zeroed model. */
+void make_random_model(ncrf_model *model, model_shape shape, uint64_t seed);
+
+typedef struct {
+    ncrf_batch batch;
+    size_t tokens;
+    ncrf_arena arena; /* Owns it all. */
+} random_text;
+
+/* Known and unknown words in every case, in sentences of the given lengths. */
+random_text make_random_text(const size_t *lengths, size_t sentences, uint64_t seed);
+
+#endif

@@ -1,0 +1,239 @@
+/* Gradients against finite differences, and EM against its objective, on several threads. */
+#include <math.h>
+
+#include "support/check.h"
+#include "support/models.h"
+#include "train/blas.h"
+#include "train/descent.h"
+#include "train/sweep.h"
+
+enum {
+    L = 4
+};
+static const size_t lengths[] = {1, 2, 9, 14, 5, 20, 3, 11, 16, 7};
+
+typedef struct {
+    ncrf_train_options options;
+    ncrf_train_observer observer;
+    ncrf_run run;
+    ncrf_model model;
+    ncrf_dataset data;
+    ncrf_trainer trainer;
+    ncrf_descent descent;
+} fixture;
+
+/* Every third labeled sentence has tags that are not known. */
+static void add_sentences(fixture *f, ncrf_corpus *corpus, bool labeled, uint64_t seed)
+{
+    ncrf_error err;
+    random_text text = make_random_text(lengths, NCRF_COUNT(lengths), seed);
+    ncrf_str *tags = NCRF_NEW(&text.arena, ncrf_str, text.tokens);
+    for (size_t s = 0; s < text.batch.sentences; s++) {
+        const size_t start = text.batch.starts[s];
+        for (size_t t = 0; t < lengths[s]; t++)
+            tags[t] = s % 3 == 2 && t % 2
+                          ? ncrf_str_of("")
+                          : ncrf_vocab_get(&f->model.tags, ncrf_random_below(&f->run.random, L));
+        ncrf_sentence sentence = {.length = lengths[s],
+                                  .tokens = text.batch.tokens + start,
+                                  .tags = labeled ? tags : NULL};
+        assert_ok(ncrf_dataset_add(&f->data, corpus, &sentence, &err));
+    }
+    ncrf_arena_free(&text.arena);
+}
+
+static void start(fixture *f, size_t threads, size_t window)
+{
+    ncrf_error err;
+    *f = (fixture){.run = {.options = &f->options, .observer = &f->observer, .random = {3}}};
+    assert_ok(ncrf_settings_defaults(ncrf_train_settings, &f->options, &err));
+    f->options.unlabeled_weight = 0.7;
+    assert_ok(ncrf_blas_start(&err));
+    assert_ok(ncrf_pool_new(threads, &f->run.pool, &err));
+    make_random_model(&f->model, (model_shape){L, 6, window, 0.7F}, 5);
+    assert_true(ncrf_vocab_add_all(&f->data.tags, &f->model.tags, L));
+    add_sentences(f, &f->data.train, true, 6);
+    add_sentences(f, &f->data.unlabeled, false, 7);
+    assert_ok(ncrf_dataset_encode(&f->data, &f->model, &err));
+    assert_ok(ncrf_trainer_init(&f->trainer, &f->run, &f->data, &f->model, &err));
+    assert_ok(ncrf_descent_init(&f->descent, &f->trainer, 10, &err));
+    ncrf_set_decoder_weight(&f->trainer, 1);
+}
+
+static void finish(fixture *f)
+{
+    ncrf_descent_free(&f->descent);
+    ncrf_trainer_free(&f->trainer);
+    ncrf_dataset_free(&f->data);
+    ncrf_model_free(&f->model);
+    ncrf_pool_free(f->run.pool);
+    ncrf_settings_free(ncrf_train_settings, &f->options);
+}
+
+static void fill_batch(fixture *f, bool labeled)
+{
+    const ncrf_corpus *corpus = labeled ? &f->data.train : &f->data.unlabeled;
+    f->trainer.batch.count = 0;
+    for (size_t s = 0; s < corpus->ends.count; s++)
+        assert_true(
+            NCRF_PUSH(f->trainer.batch, ((ncrf_item){ncrf_corpus_get(corpus, s), labeled})));
+}
+
+/* The same noise at every call. */
+static double batch_loss(fixture *f, bool noisy)
+{
+    ncrf_error err;
+    double loss = 0;
+    f->run.random.state = 11;
+    assert_ok(ncrf_descent_gradient(&f->descent, noisy, &loss, &err));
+    return loss;
+}
+
+/* A step that crosses a ReLU's kink spoils the difference on that side, so either side will do. */
+static void check_derivative(fixture *f, bool noisy, float *weight, double loss, double wanted)
+{
+    const float step = 1e-3F;
+    const float saved = *weight;
+    double sides[2];
+    for (size_t side = 0; side < 2; side++) {
+        *weight = side ? saved + step : saved - step;
+        sides[side] = (batch_loss(f, noisy) - loss) / (*weight - saved);
+    }
+    *weight = saved;
+    const double tolerance = 0.01 + 0.005 * fabs(wanted);
+    assert_near(wanted, (sides[0] + sides[1]) / 2, tolerance + fabs(sides[0] - sides[1]) / 2);
+}
+
+static void check_gradients(bool labeled, bool noisy, size_t window)
+{
+    fixture f;
+    start(&f, 3, window);
+    fill_batch(&f, labeled);
+    const double loss = batch_loss(&f, noisy);
+    assert_int_equal(f.descent.shards, 3);
+    ncrf_arena arena = {0};
+    ncrf_weights gradient = ncrf_weights_new(&arena, &f.descent.gradient, 0);
+    ncrf_weights_copy(&gradient, &f.descent.gradient);
+    for (size_t p = 0; p < NCRF_PARTS; p++) {
+        const size_t size = ncrf_matrix_size(&gradient.part[p]);
+        size_t telling = 0;
+        /* An odd stride, so that all columns come up. */
+        for (size_t i = 0; i < size; i += size / 120 * 2 + 1) {
+            check_derivative(&f, noisy, &f.descent.optimizer.weights.part[p].values[i], loss,
+                             gradient.part[p].values[i]);
+            telling += fabsf(gradient.part[p].values[i]) > 0.05F;
+        }
+        assert_true(telling > 0);
+    }
+    ncrf_arena_free(&arena);
+    finish(&f);
+}
+
+static void labeled_gradients_equal_finite_differences(void **state)
+{
+    (void)state;
+    check_gradients(true, false, 3);
+    check_gradients(true, true, 5);
+}
+
+static void unlabeled_gradients_equal_finite_differences(void **state)
+{
+    (void)state;
+    check_gradients(false, false, 5);
+    check_gradients(false, true, 3);
+}
+
+/* Σ_labeled log θ(x | y) + Σ_unlabeled log U/Z + α Σ log θ. The encoder's part of the labeled
+ * likelihood is a constant while it is frozen. */
+static double em_objective(fixture *f)
+{
+    fill_batch(f, false);
+    double objective = -batch_loss(f, false) / f->options.unlabeled_weight;
+    const ncrf_decoder *decoder = &f->model.decoder;
+    for (size_t i = 0; i < ncrf_matrix_size(&f->trainer.terms); i++) {
+        double count = i < ncrf_matrix_size(&decoder->labeled) ? decoder->labeled.values[i] : 0;
+        objective += (count + decoder->smoothing) * f->trainer.terms.values[i];
+    }
+    return objective;
+}
+
+static void an_em_step_never_lowers_the_objective(void **state)
+{
+    (void)state;
+    ncrf_error err;
+    fixture f;
+    start(&f, 2, 3);
+    f.model.decoder.kind = NCRF_DECODER_GENERATIVE;
+    ncrf_set_decoder_weight(&f.trainer, 1);
+    const ncrf_weights weights = ncrf_weights_of(&f.model);
+    double objectives[16];
+    for (size_t i = 0; i < NCRF_COUNT(objectives); i++) {
+        objectives[i] = em_objective(&f);
+        assert_true(i == 0 || objectives[i] >= objectives[i - 1] - 1e-4);
+        assert_ok(ncrf_em_step(&f.trainer, &weights, NULL, f.data.unlabeled.ends.count, &err));
+    }
+    assert_true(objectives[NCRF_COUNT(objectives) - 1] > objectives[1] + 0.1);
+
+    double counted = 0;
+    double theta[L] = {0};
+    for (size_t i = 0; i < ncrf_matrix_size(&f.trainer.terms); i++) {
+        counted += f.model.decoder.expected.values[i];
+        theta[i % L] += exp((double)f.trainer.terms.values[i]);
+    }
+    assert_near(counted, (double)f.data.unlabeled.forms.count, 1e-3);
+    for (size_t y = 0; y < L; y++)
+        assert_near(theta[y], 1, 1e-5);
+    finish(&f);
+}
+
+static void the_gate_shuts_as_labels_come(void **state)
+{
+    (void)state;
+    float labeled[] = {0, 0, 2, 1};
+    float expected[] = {9, 0, 0, 4, 3, 1};
+    float d[6];
+    const ncrf_decoder decoder = {NCRF_DECODER_GATED, 0.5, 1, 0.5, {labeled, 2, 2},
+                                  {expected, 3, 2}};
+    ncrf_decoder_terms(&decoder, &(ncrf_matrix){d, 3, 2});
+    assert_near(d[0], 0, 0);
+    assert_near(d[3], 0.5 * 0.25 * log(5.5 / 8), 1e-6);
+    assert_near(d[4], 0.5 * log(3.5 / 5), 1e-6);
+}
+
+/* Syncing after every step is the plain, dense form of the lazy average. */
+static void resting_rows_catch_up(void **state)
+{
+    (void)state;
+    ncrf_error err;
+    fixture f[2];
+    for (size_t eager = 0; eager < 2; eager++) {
+        start(&f[eager], 2, 3);
+        f[eager].options.weight_decay = 0;
+        for (size_t step = 0; step < 20; step++) {
+            double loss = 0;
+            fill_batch(&f[eager], step % 5 == 0);
+            assert_ok(ncrf_descent_step(&f[eager].descent, &loss, &err));
+            if (eager || step == 19)
+                ncrf_optimizer_sync(&f[eager].descent.optimizer);
+        }
+    }
+    for (size_t p = 0; p < NCRF_PARTS; p++) {
+        const ncrf_matrix *lazy = &f[0].descent.optimizer.average.part[p];
+        for (size_t i = 0; i < ncrf_matrix_size(lazy); i++)
+            assert_near(lazy->values[i], f[1].descent.optimizer.average.part[p].values[i], 1e-5);
+    }
+    finish(&f[0]);
+    finish(&f[1]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(labeled_gradients_equal_finite_differences),
+        cmocka_unit_test(unlabeled_gradients_equal_finite_differences),
+        cmocka_unit_test(an_em_step_never_lowers_the_objective),
+        cmocka_unit_test(the_gate_shuts_as_labels_come),
+        cmocka_unit_test(resting_rows_catch_up),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
