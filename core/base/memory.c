@@ -3,10 +3,12 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     CACHE_LINE = 64,
-    FIRST_CAPACITY = 16
+    FIRST_CAPACITY = 16,
+    HUGE_PAGE = 2 << 20
 };
 
 struct ncrf_arena_block {
@@ -26,6 +28,14 @@ bool ncrf_grow(void *items_address, size_t *capacity, size_t total, size_t item_
     return true;
 }
 
+/* Large tables are read at random, and on small pages most reads would also miss the TLB. */
+static void prefer_huge_pages(char *start, size_t size)
+{
+    size_t skipped = (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE) % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE)
+        (void)madvise(start + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void *ncrf_arena_alloc(ncrf_arena *arena, size_t count, size_t item_size)
 {
     size_t size = 0;
@@ -40,6 +50,7 @@ void *ncrf_arena_alloc(ncrf_arena *arena, size_t count, size_t item_size)
     arena->blocks = block;
     arena->bytes += size;
     char *start = (char *)(block + 1);
+    prefer_huge_pages(start, size);
     return start + (CACHE_LINE - (uintptr_t)start % CACHE_LINE);
 }
 
