@@ -35,7 +35,7 @@ const ncrf_setting ncrf_daemon_settings[] = {
     RANGE(max_sentences, COUNT, "200000", 1, 1e9, "The most sentences in one request."),
     RANGE(max_connections, COUNT, "2048", 1, 1e6, "The most connections that are served at once."),
     RANGE(max_queued_requests, COUNT, "1024", 1, 1e6, "The most requests in the batcher at once."),
-    RANGE(max_queued_bytes, BYTES, "256MiB", 1, 0x1p40,
+    RANGE(max_queued_bytes, BYTES, "128MiB", 1, 0x1p40,
           "The total size of the large bodies that are arriving or awaiting their replies."),
     RANGE(max_work_memory, BYTES, "768MiB", 1, 0x1p40,
           "Memory for parsing, tagging and answering queued requests. Others wait their turn."),

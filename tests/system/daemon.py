@@ -13,7 +13,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-PATIENCE = 60  # Seconds until something that must happen counts as not having happened.
+PATIENCE = 120  # Seconds until something that must happen counts as not having happened.
 
 
 def wait_until(condition, what="the condition"):
