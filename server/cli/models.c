@@ -57,16 +57,16 @@ static ncrf_status add_row(survey *s, uint32_t version, json_t *members, const n
     return whole ? NCRF_OK : ncrf_fail_memory(err);
 }
 
-/* The version that would be served, or 0. */
-static uint32_t serving_version(const survey *s)
+/* *version becomes 0 if none would be served. */
+static ncrf_status find_serving(const survey *s, uint32_t *version, ncrf_error *err)
 {
     ncrf_tagger *tagger = NULL;
-    ncrf_error ignored;
-    if (cli_open_model(s->dir, NCRF_BACKEND_AUTO, &tagger, &ignored) != NCRF_OK)
-        return 0;
-    uint32_t version = ncrf_tagger_describe(tagger)->version;
+    ncrf_status status = cli_open_model(s->dir, NCRF_BACKEND_AUTO, &tagger, err);
+    *version = status == NCRF_OK ? ncrf_tagger_describe(tagger)->version : 0;
     ncrf_tagger_close(tagger);
-    return version;
+    if (status != NCRF_OK && status != NCRF_ERR_MEMORY)
+        cli_say("ncrf: warning: no version of %s would be served; %s", s->name, err->message);
+    return status == NCRF_ERR_MEMORY ? status : NCRF_OK;
 }
 
 static ncrf_status list_version(survey *s, uint32_t version, bool serves, ncrf_error *err)
@@ -93,7 +93,8 @@ static ncrf_status list_version(survey *s, uint32_t version, bool serves, ncrf_e
 
 static ncrf_status list(survey *s, const ncrf_version_list *versions, ncrf_error *err)
 {
-    uint32_t serving = serving_version(s);
+    uint32_t serving = 0;
+    NCRF_TRY(find_serving(s, &serving, err));
     for (size_t i = versions->count; i-- > 0;)
         NCRF_TRY(list_version(s, versions->items[i], versions->items[i] == serving, err));
     return NCRF_OK;
@@ -120,11 +121,11 @@ static ncrf_status verify(survey *s, const ncrf_version_list *versions, ncrf_err
 
 static ncrf_status show(survey *s, const ncrf_version_list *versions, ncrf_error *err)
 {
-    uint32_t version = s->only_version ? s->only_version : serving_version(s);
-    if (version == 0) {
+    uint32_t version = s->only_version;
+    if (version == 0)
+        NCRF_TRY(find_serving(s, &version, err));
+    if (version == 0)
         version = versions->items[0];
-        cli_say("ncrf: warning: no version of %s would be served; showing the newest", s->name);
-    }
     char dir[PATH_MAX];
     NCRF_TRY(version_dir(s, version, dir, err));
     json_t *manifest = NULL;
