@@ -7,7 +7,7 @@
 #include "base/memory.h"
 
 enum {
-    STACK_BYTES = 128 * 1024, /* Holds the tree of a usual request. */
+    STACK_BYTES = 8 * 1024, /* Holds the tree of a few sentences. */
     MIN_BLOCK = 256 * 1024,
     MAX_BLOCK = 16 * 1024 * 1024
 };
