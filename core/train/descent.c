@@ -11,8 +11,8 @@ typedef struct {
     bool noisy, move;
 } step;
 
-ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer, size_t steps_per_epoch,
-                              ncrf_error *err)
+ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer,
+                              ncrf_optimizer_pace pace, ncrf_error *err)
 {
     *descent = (ncrf_descent){.trainer = trainer};
     const ncrf_weights initial = ncrf_weights_of(trainer->model);
@@ -21,8 +21,7 @@ ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer, size
         descent->touched[p] = NCRF_NEW(&descent->arena, bool, initial.part[p].rows);
     if (descent->arena.failed)
         return ncrf_fail_memory(err);
-    return ncrf_optimizer_init(&descent->optimizer, trainer->run->options, &initial,
-                               steps_per_epoch, err);
+    return ncrf_optimizer_init(&descent->optimizer, trainer->run->options, &initial, pace, err);
 }
 
 void ncrf_descent_free(ncrf_descent *descent)
@@ -105,8 +104,8 @@ static void visit_embeddings(ncrf_descent *descent, size_t task, bool adding)
             const float *d_word = adding ? ncrf_row(&pass->d_u, t) : NULL;
             const float *d_features = adding ? d_word + pass->d_u.cols / 2 : NULL;
             visit_embedding(descent, task, NCRF_WORD_EMBEDDINGS, input->embedding, d_word);
-            for (size_t f = 0; f < input->token->feature_count; f++)
-                visit_embedding(descent, task, NCRF_FEATURE_EMBEDDINGS, input->token->features[f],
+            for (size_t f = 0; f < input->token.feature_count; f++)
+                visit_embedding(descent, task, NCRF_FEATURE_EMBEDDINGS, input->token.features[f],
                                 d_features);
         }
     }

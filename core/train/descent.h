@@ -15,8 +15,8 @@ typedef struct {
 } ncrf_descent;
 
 /* Starts from the model's weights. Free it whatever the result. */
-ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer, size_t steps_per_epoch,
-                              ncrf_error *err);
+ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer,
+                              ncrf_optimizer_pace pace, ncrf_error *err);
 void ncrf_descent_free(ncrf_descent *descent);
 
 /* Adds the gradient of the trainer's batch to descent->gradient, and gives its loss: the labeled

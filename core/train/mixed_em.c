@@ -198,11 +198,15 @@ ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_em_result *result, ncrf_er
     ncrf_set_decoder_weight(trainer, options->method == NCRF_METHOD_NCRF_AE ? weight : 0);
 
     schedule s = {.trainer = trainer};
-    s.steps = ncrf_max((data->train.ends.count - 1) / options->batch_size + 1, MIN_STEPS);
+    const size_t batches = (data->train.ends.count - 1) / options->batch_size + 1;
+    s.steps = ncrf_max(batches, MIN_STEPS);
+    /* Less data wants more decay. */
+    const ncrf_optimizer_pace pace = {options->averaging * (double)s.steps,
+                                      options->weight_decay / sqrt((double)batches)};
     s.labeled = numbers(&s.arena, data->train.ends.count);
     s.sample = numbers(&s.arena, data->unlabeled.ends.count);
-    ncrf_status status = s.arena.failed ? ncrf_fail_memory(err)
-                                        : ncrf_descent_init(&s.descent, trainer, s.steps, err);
+    ncrf_status status =
+        s.arena.failed ? ncrf_fail_memory(err) : ncrf_descent_init(&s.descent, trainer, pace, err);
     if (status == NCRF_OK)
         status = run_epochs(&s, result, err);
     ncrf_descent_free(&s.descent);

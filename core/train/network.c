@@ -38,6 +38,7 @@ static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights)
                   {&pass->phi, output->cols}, {&pass->d_phi, output->cols},
                   {&pass->d_h, output->rows}, {&pass->d_u, 2 * E}};
     const size_t T = pass->inputs.count;
+    pass->window = input->cols / output->rows;
     size_t size = 0;
     for (size_t i = 0; i < NCRF_COUNT(layout); i++)
         size += T * layout[i].cols;
@@ -60,8 +61,8 @@ NCRF_VECTORIZED static void gather(const ncrf_pass *pass, const ncrf_weights *we
         float *u = ncrf_row(&pass->u, t);
         memcpy(u, ncrf_row(words, input->embedding), E * sizeof *u);
         memset(u + E, 0, E * sizeof *u);
-        for (size_t f = 0; f < input->token->feature_count; f++)
-            add(u + E, ncrf_row(features, input->token->features[f]), E);
+        for (size_t f = 0; f < input->token.feature_count; f++)
+            add(u + E, ncrf_row(features, input->token.features[f]), E);
         memcpy(u + 2 * E, ncrf_row(vectors, input->vector), vectors->cols * sizeof *u);
     }
 }
@@ -94,7 +95,7 @@ static ncrf_case case_of(const ncrf_pass *pass, size_t start, size_t end)
 {
     unsigned letters = 0;
     for (size_t t = start; t < end; t++)
-        letters |= pass->inputs.items[t].token->letters;
+        letters |= pass->inputs.items[t].token.letters;
     return ncrf_case_of(letters);
 }
 
@@ -103,7 +104,7 @@ static inline float *window_part(const ncrf_pass *pass, const ncrf_matrix *edge,
                                  size_t end, size_t t, size_t w)
 {
     const size_t H = pass->h.cols;
-    const size_t reach = pass->p.cols / H / 2;
+    const size_t reach = pass->window / 2;
     bool inside = t + w >= start + reach && t + w < end + reach;
     return (inside ? ncrf_row(&pass->p, t + w - reach) : edge->values) + w * H;
 }
@@ -116,7 +117,7 @@ NCRF_VECTORIZED static void hide(const ncrf_pass *pass, const ncrf_weights *weig
     for (size_t t = start; t < end; t++) {
         float *h = ncrf_row(&pass->h, t);
         memcpy(h, bias, H * sizeof *h);
-        for (size_t w = 0; w * H < pass->p.cols; w++)
+        for (size_t w = 0; w < pass->window; w++)
             add(h, window_part(pass, &weights->part[NCRF_EDGE], start, end, t, w), H);
         for (size_t j = 0; j < H; j++)
             h[j] = h[j] > 0 ? h[j] : 0;
@@ -153,7 +154,7 @@ NCRF_VECTORIZED static void unhide(const ncrf_pass *pass, const ncrf_weights *gr
         for (size_t j = 0; j < H; j++)
             d_h[j] = h[j] > 0 ? d_h[j] : 0;
         add(bias, d_h, H);
-        for (size_t w = 0; w * H < pass->p.cols; w++)
+        for (size_t w = 0; w < pass->window; w++)
             add(window_part(pass, &gradient->part[NCRF_EDGE], start, end, t, w), d_h, H);
     }
 }

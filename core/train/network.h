@@ -7,7 +7,7 @@
 #include "train/weights.h"
 
 typedef struct {
-    const ncrf_token *token;
+    ncrf_token token;           /* Less any features that are hidden. */
     uint32_t embedding, vector; /* The word's rows; 0 where it has none, or it is hidden. */
 } ncrf_input;
 
@@ -17,6 +17,7 @@ typedef struct {
     NCRF_ARRAY(ncrf_input) inputs;
     NCRF_ARRAY(size_t) ends; /* Of each sentence. */
 
+    size_t window;
     ncrf_matrix u, mask, p, h, phi;
     ncrf_matrix d_phi; /* ∂loss/∂φ: zeros after the forward pass, for the caller to fill. */
     ncrf_matrix d_h;

@@ -11,11 +11,10 @@
 #define NOISE_FLOOR 1e-10F
 
 ncrf_status ncrf_optimizer_init(ncrf_optimizer *optimizer, const ncrf_train_options *options,
-                                const ncrf_weights *initial, size_t steps_per_epoch,
+                                const ncrf_weights *initial, ncrf_optimizer_pace pace,
                                 ncrf_error *err)
 {
-    *optimizer = (ncrf_optimizer){.options = options,
-                                  .horizon = options->averaging * (double)steps_per_epoch};
+    *optimizer = (ncrf_optimizer){.options = options, .pace = pace};
     ncrf_arena *arena = &optimizer->arena;
     optimizer->weights = ncrf_weights_new(arena, initial, 0);
     optimizer->average = ncrf_weights_new(arena, initial, 0);
@@ -39,8 +38,8 @@ void ncrf_optimizer_begin_step(ncrf_optimizer *optimizer)
 {
     const double steps = (double)++optimizer->steps;
     /* The horizon starts short, so that the random first weights are soon forgotten. */
-    optimizer->now.average_kept -= 1 / fmax(fmin(optimizer->horizon, steps / 4), 1e-3);
-    optimizer->now.weight_kept -= optimizer->options->weight_decay;
+    optimizer->now.average_kept -= 1 / fmax(fmin(optimizer->pace.horizon, steps / 4), 1e-3);
+    optimizer->now.weight_kept -= optimizer->pace.decay;
     optimizer->correction = (float)(sqrt(1 - pow(BETA2, steps)) / (1 - pow(BETA1, steps)));
 }
 

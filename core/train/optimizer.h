@@ -15,20 +15,25 @@ typedef struct {
 } ncrf_optimizer_clock;
 
 typedef struct {
+    double horizon; /* Of the average, in steps. */
+    double decay;   /* Of the weights, in each step. */
+} ncrf_optimizer_pace;
+
+typedef struct {
     const ncrf_train_options *options;
     ncrf_weights weights; /* What gradients are taken at. */
     ncrf_weights average; /* What is evaluated and saved; current after a sync. */
     ncrf_weights mean, variance;
     ncrf_optimizer_clock now, *seen[NCRF_PARTS]; /* When each row last moved. */
     size_t steps;
-    double horizon; /* Of the average, in steps. */
+    ncrf_optimizer_pace pace;
     float correction;
     ncrf_arena arena;
 } ncrf_optimizer;
 
 /* Starts from a copy of `initial`. Free it whatever the result. */
 ncrf_status ncrf_optimizer_init(ncrf_optimizer *optimizer, const ncrf_train_options *options,
-                                const ncrf_weights *initial, size_t steps_per_epoch,
+                                const ncrf_weights *initial, ncrf_optimizer_pace pace,
                                 ncrf_error *err);
 void ncrf_optimizer_free(ncrf_optimizer *optimizer);
 

@@ -43,7 +43,7 @@ const ncrf_setting ncrf_train_settings[] = {
     COUNT(embedding_size, 64, 1, NCRF_MAX_WIDTH, "The size of a word's or a feature's embedding."),
     COUNT(vector_size, 64, 1, NCRF_MAX_WIDTH - 1, "The size of the count-based word vectors."),
     COUNT(hidden_size, 64, 1, NCRF_MAX_WIDTH, "Units in the hidden layer."),
-    COUNT(window, 3, 1, NCRF_MAX_WINDOW, "Words that the hidden layer sees at once; odd."),
+    COUNT(window, 5, 1, NCRF_MAX_WINDOW, "Words that the hidden layer sees at once; odd."),
     COUNT(min_feature_count, 2, 1, 1e6,
           "An affix, shape or exact form is kept if the labeled text has it this often."),
     COUNT(min_word_count, 2, 1, 1e6, "A word gets a vector if all the text has it this often."),
@@ -53,16 +53,19 @@ const ncrf_setting ncrf_train_settings[] = {
     COUNT(context_words, 2000, 1, 16000, "Word vectors count this many words as neighbours."),
 
     COUNT(batch_size, 32, 1, 4096, "Labeled sentences in one gradient step."),
-    COUNT(max_epochs, 60, 1, 1e5, "Training stops after this many epochs at the latest."),
+    COUNT(max_epochs, 20, 1, 1e5, "Training stops after this many epochs at the latest."),
     COUNT(patience, 5, 1, 1e5, "Training stops after this many epochs without a better dev score."),
     NUMBER(dev_share, 0.1, 0.001, 0.5, "The share of train that is held out when there is no dev."),
     NUMBER(learning_rate, 0.003, 0, 1, "Adam's step size for the layers."),
-    NUMBER(embedding_rate, 0.01, 0, 1, "Adam's step size for the embeddings."),
-    NUMBER(weight_decay, 0, 0, 1, "Weights shrink by this share of the step size in each step."),
-    NUMBER(averaging, 1, 0, 100, "The saved weights are a moving average over this many epochs."),
+    NUMBER(embedding_rate, 0.005, 0, 1, "Adam's step size for the embeddings."),
+    NUMBER(
+        weight_decay, 0.012, 0, 1,
+        "In each step, weights shrink by this share over the square root of the batches in train."),
+    NUMBER(averaging, 3, 0, 100, "The saved weights are a moving average over this many epochs."),
     NUMBER(dropout, 0.4, 0, 0.95, "The share of the encoder's inputs dropped in training."),
     NUMBER(word_dropout, 1, 0, 100,
-           "How strongly rare words are hidden in training, to learn about unknown ones."),
+           "How strongly rare words and features are hidden in training, to learn about unknown "
+           "ones."),
     NUMBER(recasing, 0.1, 0, 1, "The share of training sentences put in lower case or capitals."),
 
     ROW(decoder, CHOICE, .initial = "gated", .choices = NCRF_DECODER_CHOICES,
@@ -71,7 +74,7 @@ const ncrf_setting ncrf_train_settings[] = {
     NUMBER(decoder_gate, 0.3, 1e-6, 1e6, "g: the labeled count at which the gate is half shut."),
     NUMBER(decoder_smoothing, 0.1, 1e-6, 1e3, "α, added to each of the decoder's counts."),
     NUMBER(unlabeled_ratio, 3, 0.01, 100, "Unlabeled tokens in an epoch for each labeled token."),
-    NUMBER(unlabeled_weight, 0.1, 0, 10, "The weight of the unlabeled loss, -log U/Z."),
+    NUMBER(unlabeled_weight, 0.3, 0, 10, "The weight of the unlabeled loss, -log U/Z."),
     COUNT(warmup_epochs, 2, 0, 1e5, "Epochs before the unlabeled loss is used."),
     {0},
 };

@@ -70,7 +70,7 @@ static void add_marginals(sweep *s, const ncrf_shard *shard)
 {
     const ncrf_matrix *expected = &s->trainer->model->decoder.expected;
     for (size_t t = 0; t < shard->pass.inputs.count; t++) {
-        float *counts = ncrf_row(expected, shard->pass.inputs.items[t].token->word);
+        float *counts = ncrf_row(expected, shard->pass.inputs.items[t].token.word);
         for (size_t y = 0; y < expected->cols; y++)
             counts[y] += ncrf_row(&shard->pass.d_phi, t)[y];
     }

@@ -7,8 +7,8 @@ enum {
     SMALLEST_SHARD = 32
 };
 
-/* A word is hidden with probability FLOOR + strength / (1 + its count in train), so that the
- * encoder learns what to do with unknown words from the rare ones, which resemble them. */
+/* A word or a feature is hidden with probability FLOOR + strength / (1 + its count in train), so
+ * that the encoder learns what to do with unknown words from the rare ones, which resemble them. */
 #define HIDING_FLOOR 0.05F
 #define VECTOR_HIDING 0.3F
 
@@ -19,6 +19,7 @@ ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, const ncrf_d
     ncrf_arena *arena = &trainer->arena;
     trainer->terms = ncrf_matrix_new(arena, model->words.count, model->tags.count);
     trainer->word_counts = NCRF_NEW(arena, float, model->words.count);
+    trainer->feature_counts = NCRF_NEW(arena, float, model->features.count);
     trainer->shards = NCRF_NEW(arena, ncrf_shard, ncrf_pool_threads(run->pool));
     if (arena->failed)
         return ncrf_fail_memory(err);
@@ -26,9 +27,13 @@ ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, const ncrf_d
     const ncrf_weights shapes = ncrf_weights_of(model);
     for (size_t i = 0; i < trainer->shard_count; i++)
         trainer->shards[i].gradient = ncrf_weights_new(arena, &shapes, NCRF_FIRST_DENSE);
-    for (size_t id = 0; id < data->encoded.count; id++)
-        trainer->word_counts[data->encoded.items[id].token.word] +=
-            (float)data->forms.counts.items[id];
+    for (size_t id = 0; id < data->encoded.count; id++) {
+        const ncrf_token *token = &data->encoded.items[id].token;
+        const float count = (float)data->forms.counts.items[id];
+        trainer->word_counts[token->word] += count;
+        for (size_t f = 0; f < token->feature_count; f++)
+            trainer->feature_counts[token->features[f]] += count;
+    }
     return arena->failed ? ncrf_fail_memory(err) : NCRF_OK;
 }
 
@@ -75,26 +80,37 @@ static bool hidden(ncrf_shard *shard, float strength, float count)
     return ncrf_random_unit(&shard->random) < HIDING_FLOOR + strength / (1 + count);
 }
 
+static void hide_parts(ncrf_shard *shard, const ncrf_trainer *trainer, ncrf_input *input)
+{
+    const float strength = (float)trainer->run->options->word_dropout;
+    ncrf_token *token = &input->token;
+    if (hidden(shard, strength, trainer->word_counts[token->word]))
+        input->embedding = 0;
+    if (hidden(shard, VECTOR_HIDING * strength, trainer->word_counts[token->word]))
+        input->vector = 0;
+    uint8_t kept = 0;
+    for (size_t f = 0; f < token->feature_count; f++)
+        if (!hidden(shard, strength, trainer->feature_counts[token->features[f]]))
+            token->features[kept++] = token->features[f];
+    token->feature_count = kept;
+}
+
 static void add_inputs(ncrf_shard *shard, const ncrf_trainer *trainer, const ncrf_item *item,
                        bool noisy)
 {
     const ncrf_train_options *options = trainer->run->options;
     const ncrf_form *forms = trainer->data->encoded.items;
-    const float strength = (float)options->word_dropout;
     const double draw = noisy && item->labeled ? ncrf_random_unit(&shard->random) : 1;
     for (size_t t = 0; t < item->example.length; t++) {
         const ncrf_form *form = &forms[item->example.forms[t]];
         if (draw < options->recasing)
             form = &forms[draw < options->recasing / 2 ? form->lower : form->upper];
         const uint32_t word = form->token.word;
-        ncrf_input input = {&form->token, word, word};
+        ncrf_input input = {form->token, word, word};
         if (word >= trainer->model->encoder.word_embeddings.rows)
             input.embedding = 0;
-        if (noisy && strength > 0 && hidden(shard, strength, trainer->word_counts[word]))
-            input.embedding = 0;
-        if (noisy && strength > 0 &&
-            hidden(shard, VECTOR_HIDING * strength, trainer->word_counts[word]))
-            input.vector = 0;
+        if (noisy && options->word_dropout > 0)
+            hide_parts(shard, trainer, &input);
         shard->pass.inputs.items[shard->pass.inputs.count++] = input;
     }
 }
@@ -124,7 +140,7 @@ const float *ncrf_shard_scores(ncrf_shard *shard, const ncrf_trainer *trainer, s
     const size_t L = trainer->terms.cols;
     for (size_t t = 0; t < length; t++) {
         const float *phi = ncrf_row(&shard->pass.phi, start + t);
-        const float *d = ncrf_row(&trainer->terms, shard->pass.inputs.items[start + t].token->word);
+        const float *d = ncrf_row(&trainer->terms, shard->pass.inputs.items[start + t].token.word);
         for (size_t y = 0; y < L; y++)
             shard->scores.items[t * L + y] = phi[y] + d[y];
     }

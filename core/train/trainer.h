@@ -29,8 +29,8 @@ typedef struct {
     ncrf_run *run;
     const ncrf_dataset *data;
     ncrf_model *model;
-    ncrf_matrix terms;  /* d(x, y), as the last M step left it. */
-    float *word_counts; /* In train, for each word. */
+    ncrf_matrix terms;                   /* d(x, y), as the last M step left it. */
+    float *word_counts, *feature_counts; /* In train. */
     ncrf_shard *shards;
     size_t shard_count;
     NCRF_ARRAY(ncrf_item) batch;

@@ -155,9 +155,9 @@ ncrf_status ncrf_vectors_learn(const ncrf_neighbours *counts, ncrf_run *run, ncr
     solver s = {.counts = counts,
                 .min_count = run->options->min_word_count,
                 .parts = ncrf_min(ncrf_pool_threads(run->pool), MAX_PARTS),
-                .basis = ncrf_matrix_new(&arena, counts->columns, K),
-                .sums = {ncrf_matrix_new(&arena, counts->columns, K)},
                 .model = model};
+    s.basis = ncrf_matrix_new(&arena, counts->columns, K);
+    s.sums[0] = ncrf_matrix_new(&arena, counts->columns, K);
     for (size_t part = 1; part < s.parts; part++)
         s.sums[part] = ncrf_matrix_new(&arena, counts->columns, K);
     ncrf_status status =

@@ -13,7 +13,7 @@ extern const ncrf_kernels ncrf_kernels_wide;
 static const size_t lengths[] = {0, 1, 2, 3, 0, 0, 17, 40, 200, 255, 1, 256, 257, 5, 513, 9, 0};
 
 static const model_shape shapes[] = {{1, 8, 3, 1},      {2, 1, 1, 1},   {8, 33, 5, 1},
-                                     {17, 64, 3, 1},    {17, 64, 3, 0}, {17, 64, 3, 9},
+                                     {17, 64, 5, 1},    {17, 64, 3, 0}, {17, 64, 3, 9},
                                      {17, 9, 3, 1e-3F}, {32, 16, 7, 1}, {33, 16, 3, 0.01F},
                                      {65, 8, 3, 1},     {300, 8, 3, 1}, {130, 8, 3, 0.002F}};
 
@@ -73,8 +73,7 @@ static void float_emissions(const ncrf_model *model, const random_text *text, nc
     for (size_t t = 0; t < text->tokens; t++) {
         ncrf_token_encode(&model->words, &model->features, text->batch.tokens[t], &tokens[t]);
         uint32_t word = tokens[t].word;
-        ncrf_input input = {&tokens[t], word < model->encoder.word_embeddings.rows ? word : 0,
-                            word};
+        ncrf_input input = {tokens[t], word < model->encoder.word_embeddings.rows ? word : 0, word};
         assert_true(NCRF_PUSH(pass->inputs, input));
     }
     assert_true(NCRF_PUSH(pass->ends, text->tokens));

@@ -56,7 +56,7 @@ static void start(fixture *f, size_t threads, size_t window)
     add_sentences(f, &f->data.unlabeled, false, 7);
     assert_ok(ncrf_dataset_encode(&f->data, &f->model, &err));
     assert_ok(ncrf_trainer_init(&f->trainer, &f->run, &f->data, &f->model, &err));
-    assert_ok(ncrf_descent_init(&f->descent, &f->trainer, 10, &err));
+    assert_ok(ncrf_descent_init(&f->descent, &f->trainer, (ncrf_optimizer_pace){10, 0}, &err));
     ncrf_set_decoder_weight(&f->trainer, 1);
 }
 
@@ -208,7 +208,6 @@ static void resting_rows_catch_up(void **state)
     fixture f[2];
     for (size_t eager = 0; eager < 2; eager++) {
         start(&f[eager], 2, 3);
-        f[eager].options.weight_decay = 0;
         for (size_t step = 0; step < 20; step++) {
             double loss = 0;
             fill_batch(&f[eager], step % 5 == 0);

@@ -6,7 +6,8 @@
 
 enum {
     TILE = 3,
-    GROUP = 3
+    GROUP = 3,
+    USUAL_WINDOW = 5
 };
 _Static_assert((int)GROUP <= (int)NCRF_EMIT_GROUP, "emit would pass its spare rows");
 
@@ -52,9 +53,9 @@ INLINE void hide_window(const ncrf_compiled *compiled, const int16_t *const *row
 static void hide(const ncrf_compiled *compiled, const int16_t *const *rows, size_t count,
                  const int16_t *bias, int16_t *hidden, int32_t *scores)
 {
-    if (compiled->window == 3)
+    if (compiled->window == USUAL_WINDOW)
         hide_window(compiled, rows, count, (const shorts *)bias, (shorts *)hidden, (ints *)scores,
-                    3);
+                    USUAL_WINDOW);
     else
         hide_window(compiled, rows, count, (const shorts *)bias, (shorts *)hidden, (ints *)scores,
                     compiled->window);
