@@ -188,7 +188,7 @@ components:
         bytes: {type: integer, description: The memory that the compiled model takes.}
         method: {type: string, examples: [ncrf-ae]}
         created: {type: string, format: date-time}
-        dev: {type: object, description: "Scores on held-out data, as the manifest has them."}
+        dev: {type: object, description: "Scores on held-out data, such as `accuracy`."}
 
     Problem:
       description: RFC 9457.

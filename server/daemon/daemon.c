@@ -65,9 +65,9 @@ static void drain(daemon_parts *parts, int signals)
 
 static void stop(daemon_parts *parts)
 {
-    if (!parts->http && parts->listener.fd >= 0)
-        close(parts->listener.fd);
     ncrf_http_stop(parts->http);
+    if (parts->listener.fd >= 0)
+        close(parts->listener.fd);
     ncrf_batcher_free(parts->service.batcher);
     if (!ncrf_watcher_stop(parts->watcher))
         return;

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "daemon/acceptor.h"
 #include "daemon/router.h"
 #include "daemon/warden.h"
 
@@ -18,6 +19,7 @@ enum {
 struct ncrf_http {
     ncrf_service *service;
     struct MHD_Daemon *daemon;
+    ncrf_acceptor acceptor;
     ncrf_warden *warden;
     size_t max_connections; /* The setting, or what the limit on open files leaves. */
     atomic_bool turning_away;
@@ -220,22 +222,35 @@ static size_t allow_connections(const ncrf_service *service)
 }
 
 /* libmicrohttpd's own log stays off: its messages quote what clients sent. */
-static struct MHD_Daemon *start_daemon(ncrf_http *http, int listener)
+static struct MHD_Daemon *start_daemon(ncrf_http *http)
 {
+    unsigned flags = (unsigned)MHD_USE_EPOLL_INTERNAL_THREAD | (unsigned)MHD_ALLOW_SUSPEND_RESUME |
+                     (unsigned)MHD_USE_NO_LISTEN_SOCKET;
     unsigned threads = (unsigned)http->service->options->threads;
     // clang-format off
     return MHD_start_daemon(
-        (unsigned)MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
-        on_request, http,
-        MHD_OPTION_LISTEN_SOCKET, listener,
+        flags, 0, NULL, NULL, on_request, http,
         MHD_OPTION_THREAD_POOL_SIZE, threads > 1 ? threads : 0,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)http->max_connections + SPARE_CONNECTIONS,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* The acceptor keeps ours. */
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
         MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http,
         MHD_OPTION_UNESCAPE_CALLBACK, on_escapes, http,
         MHD_OPTION_NOTIFY_COMPLETED, on_complete, http,
         MHD_OPTION_END);
     // clang-format on
+}
+
+static ncrf_status start(ncrf_http *http, int listener, ncrf_error *err)
+{
+    NCRF_TRY(ncrf_warden_new(&http->warden, err));
+    http->daemon = start_daemon(http);
+    if (!http->daemon)
+        return ncrf_fail_errno(err, "cannot start the HTTP server");
+    http->acceptor = (ncrf_acceptor){.listener = listener,
+                                     .daemon = http->daemon,
+                                     .connections = &http->service->metrics.connections,
+                                     .limit = http->max_connections + SPARE_CONNECTIONS};
+    return ncrf_acceptor_start(&http->acceptor, err);
 }
 
 ncrf_status ncrf_http_start(ncrf_service *service, int listener, ncrf_http **out, ncrf_error *err)
@@ -246,12 +261,7 @@ ncrf_status ncrf_http_start(ncrf_service *service, int listener, ncrf_http **out
         return ncrf_fail_memory(err);
     http->service = service;
     http->max_connections = allow_connections(service);
-    ncrf_status status = ncrf_warden_new(&http->warden, err);
-    if (status == NCRF_OK) {
-        http->daemon = start_daemon(http, listener);
-        if (!http->daemon)
-            status = ncrf_fail_errno(err, "cannot start the HTTP server");
-    }
+    ncrf_status status = start(http, listener, err);
     if (status == NCRF_OK)
         *out = http;
     else
@@ -278,6 +288,7 @@ void ncrf_http_stop(ncrf_http *http)
 {
     if (!http)
         return;
+    ncrf_acceptor_stop(&http->acceptor);
     /* libmicrohttpd aborts if it is stopped while a connection is suspended. */
     ncrf_batcher_close(http->service->batcher);
     if (http->daemon)

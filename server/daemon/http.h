@@ -6,7 +6,7 @@
 
 typedef struct ncrf_http ncrf_http;
 
-/* Starts to serve on the listening socket, which it takes if it succeeds. */
+/* Starts to serve on the listening socket, which must stay open until the server stops. */
 ncrf_status ncrf_http_start(ncrf_service *service, int listener, ncrf_http **out, ncrf_error *err);
 
 /* Holds clients to their deadlines for a tenth of a second, or until `wake_fd` is readable. The

@@ -18,17 +18,27 @@ static bool quote_tags(ncrf_served *served)
     return true;
 }
 
-static void add_manifest_member(ncrf_buffer *out, const json_t *manifest, const char *key)
+static void add_member(ncrf_buffer *out, const char *comma, const char *key, const json_t *value)
 {
-    const json_t *value = json_object_get(manifest, key);
     if (!value)
         return;
     char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
     if (text)
-        ncrf_buffer_printf(out, ",\"%s\":%s", key, text);
+        ncrf_buffer_printf(out, "%s\"%s\":%s", comma, key, text);
     else
         out->failed = true;
     free(text);
+}
+
+/* The overall scores only: the manifest also has a table with a row for each tag. */
+static void add_dev_scores(ncrf_buffer *out, const json_t *dev)
+{
+    static const char *const keys[] = {"tokens", "accuracy", "oov_accuracy", "span_f1"};
+    ncrf_buffer_add_text(out, ",\"dev\":{");
+    size_t start = out->size;
+    for (size_t i = 0; i < NCRF_COUNT(keys); i++)
+        add_member(out, out->size > start ? "," : "", keys[i], json_object_get(dev, keys[i]));
+    ncrf_buffer_add_text(out, "}");
 }
 
 /* A model's name needs no escaping: the store allows only plain ASCII. */
@@ -44,9 +54,9 @@ static bool describe(ncrf_served *served)
     }
     ncrf_buffer_printf(out, "],\"backend\":\"%s\",\"kernel\":\"%s\",\"bytes\":%zu", info->backend,
                        info->kernel, info->bytes);
-    add_manifest_member(out, info->manifest, "method");
-    add_manifest_member(out, info->manifest, "created");
-    add_manifest_member(out, info->manifest, "dev");
+    add_member(out, ",", "method", json_object_get(info->manifest, "method"));
+    add_member(out, ",", "created", json_object_get(info->manifest, "created"));
+    add_dev_scores(out, json_object_get(info->manifest, "dev"));
     ncrf_buffer_add_text(out, "}");
 
     ncrf_buffer_printf(&served->identity, "\"model\":\"%s\",\"version\":%u", served->name.text,

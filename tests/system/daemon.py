@@ -70,9 +70,9 @@ def post_head(size: int, *headers: str) -> bytes:
 class Daemon:
     """A running ncrfd. Keyword arguments are settings. Leaving `with` checks for a clean exit."""
 
-    def __init__(self, program, models, *flags, **settings):
+    def __init__(self, program, models, *flags, wrapper=(), **settings):
         settings = {"listen": "127.0.0.1:0", "threads": 2, "poll_interval": 0.01} | settings
-        command = [program, "--models", models, *flags]
+        command = [*wrapper, program, "--models", models, *flags]
         for key, value in settings.items():
             command += [] if value is None else ["--set", f"{key}={value}"]
         self.process = subprocess.Popen(command, stderr=subprocess.PIPE)

@@ -8,7 +8,8 @@ import shutil
 import signal
 import socket
 import subprocess
-from contextlib import closing
+from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +34,7 @@ def test_models_are_described(server):
     [listed] = server.get("/v1/models").json()["models"]
     assert (listed["name"], listed["version"], listed["backend"]) == ("toy", 1, "cpu")
     assert sorted(listed["tags"]) == corpus.TAGS
+    assert 0.9 < listed["dev"]["accuracy"] <= 1
     assert server.get("/v1/models/toy?x=1").json() == listed
     assert "toy" in server.get("/v1/models/other").problem(404)
 
@@ -95,6 +97,17 @@ def test_pipelined_requests_are_answered_in_order(ncrfd, model):
             assert re.findall(rb'"tokens":\["w(\d)', stream.read()) == [
                 b"%d" % i for i in range(10)
             ]
+
+
+def test_a_burst_of_connections_is_spread_over_the_threads(ncrfd, model):
+    with Daemon(ncrfd, model.parent, threads=4, poll_interval=3600) as daemon, ExitStack() as stack:
+        for client in [stack.enter_context(daemon.socket()) for _ in range(16)]:
+            client.sendall(post_head(len(BODY)) + BODY)
+            assert Reply.read(client).status == 200
+        # Each thread's epoll descriptor lists its connections, and one more to wake it by.
+        files = Path(f"/proc/{daemon.process.pid}/fdinfo").iterdir()
+        watched = [count - 1 for file in files if (count := file.read_text().count("tfd:"))]
+        assert (sum(watched), max(watched)) == (16, 4)
 
 
 def test_the_spec_lists_every_route(server, root):
@@ -239,6 +252,19 @@ def test_tagging_goes_on_for_the_delay_until_a_second_signal(ncrfd, model):
         daemon.process.terminate()
         assert daemon.wait() == 0
         assert daemon.events("stopping", unanswered=1)
+
+
+def test_it_drains_as_process_1(ncrfd, model):
+    unshare = ["unshare", "--pid", "--kill-child"]
+    if subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("this user may not make a PID namespace")
+    with Daemon(ncrfd, model.parent, wrapper=unshare) as daemon:
+        parent = daemon.process.pid
+        child = int(Path(f"/proc/{parent}/task/{parent}/children").read_text())
+        assert re.search(r"^NSpid:.*\t1$", Path(f"/proc/{child}/status").read_text(), re.MULTILINE)
+        os.kill(child, signal.SIGTERM)
+        assert daemon.wait() == 0
+        assert daemon.events("stopping")
 
 
 @pytest.mark.parametrize("sentences", [1, 5000])

@@ -121,6 +121,13 @@ def test_connections_past_the_limit_are_told_so(ncrfd, model):
         wait_until(lambda: daemon.post(SMALL).status == 200)
 
 
+def test_a_flood_of_silent_connections_does_not_shut_out_probes(ncrfd, model):
+    with Daemon(ncrfd, model.parent, max_connections=3) as daemon, ExitStack() as stack:
+        for _ in range(200):
+            stack.enter_context(daemon.socket())
+        assert daemon.get("/healthz").status == 200
+
+
 def test_slow_clients_are_dropped_and_others_served(ncrfd, model):
     with Daemon(ncrfd, model.parent, client_timeout=1, threads=1) as daemon, ExitStack() as stack:
         silent, in_headers = (stack.enter_context(daemon.socket()) for _ in range(2))
