@@ -8,6 +8,8 @@
 #define INT16_ROOM 32700.0F
 /* Scores are in units of 2^-10, unless the model's are too large for that. */
 #define FINEST_UNIT 0x1p-10
+/* The later layers' cap is where an int16 saturates. */
+#define LAYER_SCALE (32768.0 / NCRF_LAYER_CAP)
 
 /* Rows are measured and scaled in groups: words, then features by kind. */
 enum {
@@ -22,6 +24,7 @@ typedef struct {
     ncrf_matrix peaks; /* GROUPS × width: the largest magnitude in each column */
     float *product;    /* width */
     float *scales;     /* width: what each column is multiplied by */
+    float *units;      /* hidden: what each unit of the latest layer is multiplied by */
     ncrf_matrix terms; /* The decoder's. */
     ncrf_arena arena;
 } compiler;
@@ -122,7 +125,7 @@ static bool compile_hidden_layer(const compiler *c)
         double bound = hidden_bound(c, j);
         if (!(bound < 1e9))
             return false;
-        float scale = (float)(INT16_ROOM / bound);
+        float scale = c->units[j] = (float)(INT16_ROOM / bound);
         for (size_t w = 0; w < out->window; w++) {
             c->scales[w * out->hidden + j] = scale;
             out->edge_row[w * out->hidden + j] =
@@ -133,6 +136,59 @@ static bool compile_hidden_layer(const compiler *c)
                 (int16_t)round_to_int(ncrf_row(&encoder->bias, k)[j] * scale);
     }
     multiply_rows(c, true);
+    return true;
+}
+
+/* The finest power of two for weights that must fit an int16, and whose products with int16 inputs
+ * must sum within an int32. `largest_sum` is that of one output's weights, as magnitudes. */
+static unsigned finest_shift(double largest_weight, double largest_sum, size_t inputs)
+{
+    unsigned shift = 0;
+    while (shift < 30 && ldexp(2 * largest_weight, (int)shift) < INT16_ROOM &&
+           ldexp(2 * largest_sum, (int)shift) + (double)inputs < UINT16_MAX)
+        shift++;
+    return shift;
+}
+
+/* From input i to unit j, between the scaled units on both sides. */
+static double layer_weight(const compiler *c, const ncrf_matrix *layer, size_t i, size_t j)
+{
+    const size_t H = layer->cols;
+    double residual = i == H + j;
+    return (ncrf_row(layer, i)[j] + residual) * LAYER_SCALE / c->units[i % H];
+}
+
+static bool compile_layer(const compiler *c, size_t k)
+{
+    const ncrf_matrix layer = ncrf_stacked_layer(&c->model->encoder.layers, k);
+    const size_t H = layer.cols;
+    const float *bias = ncrf_row(&layer, 3 * H);
+    double largest_weight = 0;
+    double largest_sum = 0;
+    for (size_t j = 0; j < H; j++) {
+        double sum = fabsf(bias[j]) * LAYER_SCALE / INT16_MAX;
+        for (size_t i = 0; i < 3 * H; i++) {
+            largest_weight = fmax(largest_weight, fabs(layer_weight(c, &layer, i, j)));
+            sum += fabs(layer_weight(c, &layer, i, j));
+        }
+        largest_sum = fmax(largest_sum, sum);
+    }
+    ncrf_compiled_layer *out = &c->out->layers[k];
+    out->shift = finest_shift(largest_weight, largest_sum, 3 * H);
+    if (out->shift == 0)
+        return false;
+    const size_t hidden = c->out->hidden;
+    for (size_t j = 0; j < H; j++) {
+        /* Half a step more makes the shift round to nearest. */
+        out->bias[j] = (int32_t)lround(ldexp(bias[j] * LAYER_SCALE + 0.5, (int)out->shift));
+        for (size_t i = 0; i < 3 * H; i++) {
+            size_t input = i / H * hidden + i % H;
+            out->weights[(input / 2 * hidden + j) * 2 + input % 2] =
+                (int16_t)lround(ldexp(layer_weight(c, &layer, i, j), (int)out->shift));
+        }
+    }
+    for (size_t j = 0; j < H; j++)
+        c->units[j] = (float)LAYER_SCALE;
     return true;
 }
 
@@ -155,7 +211,7 @@ static void compile_output_layer(const compiler *c)
     for (size_t y = 0; y < output->cols; y++) {
         double sum = 0;
         for (size_t j = 0; j < output->rows; j++) {
-            double weight = fabs((double)ncrf_row(output, j)[y] / c->scales[j]);
+            double weight = fabs((double)ncrf_row(output, j)[y] / c->units[j]);
             largest_weight = fmax(largest_weight, weight);
             sum += weight;
         }
@@ -168,18 +224,13 @@ static void compile_output_layer(const compiler *c)
         unit *= 2;
     out->unit = (float)unit;
 
-    /* The finest weights that fit an int16, and whose products with h sum within an int32. */
-    double factor = 1 / unit;
-    while (out->shift < 30 && 2 * factor * largest_weight < INT16_ROOM &&
-           2 * factor * largest_sum + (double)output->rows < UINT16_MAX) {
-        factor *= 2;
-        out->shift++;
-    }
+    out->shift = finest_shift(largest_weight / unit, largest_sum / unit, output->rows);
+    const double factor = ldexp(1 / unit, (int)out->shift);
     for (size_t y = 0; y < output->cols; y++) {
         out->output_bias[y] = round_to_int(encoder->output_bias.values[y] / out->unit);
         for (size_t j = 0; j < output->rows; j++)
             out->output[(j / 2 * out->tag_stride + y) * 2 + j % 2] =
-                (int16_t)lround(factor * ncrf_row(output, j)[y] / c->scales[j]);
+                (int16_t)lround(factor * ncrf_row(output, j)[y] / c->units[j]);
     }
 }
 
@@ -236,6 +287,11 @@ static bool allocate(compiler *c)
     out->form_flags = NCRF_NEW(arena, uint8_t, model->forms.count);
     out->edge_row = NCRF_NEW(arena, int16_t, out->row_size);
     out->bias = NCRF_NEW(arena, int16_t, out->hidden * NCRF_SENTENCE_CASES);
+    out->depth = ncrf_encoder_depth(&model->encoder);
+    for (size_t k = 0; k < out->depth; k++) {
+        out->layers[k].weights = NCRF_NEW(arena, int16_t, 3 * out->hidden * out->hidden);
+        out->layers[k].bias = NCRF_NEW(arena, int32_t, out->hidden);
+    }
     out->output = NCRF_NEW(arena, int16_t, out->hidden * out->tag_stride);
     out->output_bias = NCRF_NEW(arena, int32_t, out->tag_stride);
     out->transitions = NCRF_NEW(arena, int32_t, (L + 2) * out->tag_stride);
@@ -246,6 +302,7 @@ static bool allocate(compiler *c)
     c->peaks = ncrf_matrix_new(&c->arena, GROUPS, c->width);
     c->product = NCRF_NEW(&c->arena, float, 2 * c->width);
     c->scales = NCRF_NEW(&c->arena, float, c->width);
+    c->units = NCRF_NEW(&c->arena, float, out->hidden);
     c->terms = ncrf_matrix_new(&c->arena, model->words.count, L);
     return !arena->failed && !c->arena.failed && ncrf_vocab_add_all(&out->tags, &model->tags, L) &&
            ncrf_vocab_add_all(&out->words, &model->words, model->words.count) &&
@@ -258,7 +315,10 @@ static ncrf_status compile(compiler *c, ncrf_error *err)
     ncrf_compiled *out = c->out;
     if (!allocate(c))
         return ncrf_fail_memory(err);
-    if (!compile_hidden_layer(c) || largest_magnitude(&c->model->encoder.output) > 1e9)
+    bool fits = compile_hidden_layer(c);
+    for (size_t k = 0; fits && k < out->depth; k++)
+        fits = compile_layer(c, k);
+    if (!fits || largest_magnitude(&c->model->encoder.output) > 1e9)
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "the model's weights are too large to be real");
     compile_output_layer(c);
     compile_transitions(c);

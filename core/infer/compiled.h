@@ -6,6 +6,7 @@
  *   [part 0 | ... | part W-1 | decoder term]       W · hidden + tag_stride values of int16
  *
  *   h_t      = max(0, bias[case] + Σ_w part w of row_(t + w - W/2))
+ *   h_t      ← clamp((bias + [h_t-1; h_t; h_t+1] · weights) >> shift, 0, INT16_MAX), for each layer
  *   score_t  = ((h_t · output) >> shift) + output_bias + decoder term of row_t
  *
  * Scales are chosen so that no sum can overflow. Integer sums do not depend on their order, so
@@ -25,6 +26,13 @@ enum {
     NCRF_FORM_UNLABELED = 4 /* Beside NCRF_HAS_*: the labeled data lacked this word. */
 };
 
+/* A layer after the first. Its weights take in the residual connection. */
+typedef struct {
+    int16_t *weights; /* (3 · hidden / 2) × hidden × 2: those of two inputs side by side */
+    int32_t *bias;    /* hidden */
+    unsigned shift;
+} ncrf_compiled_layer;
+
 /* Starts zeroed; immutable once built. */
 typedef struct {
     ncrf_vocab tags, words, features, forms;
@@ -39,6 +47,9 @@ typedef struct {
     uint8_t *form_flags;
     int16_t *edge_row; /* Stands in for tokens beyond the sentence. */
     int16_t *bias;     /* NCRF_SENTENCE_CASES × hidden */
+
+    size_t depth;
+    ncrf_compiled_layer layers[NCRF_MAX_LAYERS];
 
     int16_t *output; /* (hidden / 2) × tag_stride × 2: the weights of two units side by side */
     unsigned shift;

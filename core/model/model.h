@@ -10,6 +10,8 @@
 enum {
     NCRF_MAX_TAGS = 4096,
     NCRF_MAX_WINDOW = 7,
+    NCRF_MAX_LAYERS = 8,    /* After the first. */
+    NCRF_LAYER_CAP = 32,    /* The largest value of their units. */
     NCRF_MAX_WIDTH = 1024,  /* Of an embedding, a word vector or the hidden layer. */
     NCRF_SENTENCE_CASES = 3 /* Mixed, all lower case, all capitals. */
 };
@@ -26,6 +28,10 @@ typedef enum {
  *   u_t = [embedding of the word; sum of its features' embeddings; its vector]
  *   p_t = u_t · input, cut into W parts of H; beyond the sentence, p_t = edge
  *   h_t = ReLU(bias[the sentence's case] + Σ_w part w of p_(t + w - W/2))
+ *
+ * Each further layer, if there are any, then replaces h, with zeros beyond the sentence:
+ *
+ *   h_t ← min(NCRF_LAYER_CAP, ReLU(h_t + [h_t-1; h_t; h_t+1; 1] · layer))
  *   φ_t = h_t · output + output_bias */
 typedef struct {
     ncrf_matrix word_embeddings;    /* labeled words × E; other words use row 0 */
@@ -34,6 +40,7 @@ typedef struct {
     ncrf_matrix input;              /* (2E + D) × WH, with W odd */
     ncrf_matrix edge;               /* 1 × WH */
     ncrf_matrix bias;               /* NCRF_SENTENCE_CASES × H */
+    ncrf_matrix layers;             /* (3H + 1) × H for each, one below another; or no rows */
     ncrf_matrix output;             /* H × L */
     ncrf_matrix output_bias;        /* 1 × L */
 } ncrf_encoder;
@@ -59,6 +66,19 @@ void ncrf_model_free(ncrf_model *model); /* Leaves it zeroed. */
 static inline size_t ncrf_encoder_window(const ncrf_encoder *encoder)
 {
     return encoder->input.cols / encoder->bias.cols;
+}
+
+/* The layers after the first. */
+static inline size_t ncrf_encoder_depth(const ncrf_encoder *encoder)
+{
+    return encoder->layers.rows / (3 * encoder->bias.cols + 1);
+}
+
+/* A view of layer k of a stack of them. */
+static inline ncrf_matrix ncrf_stacked_layer(const ncrf_matrix *layers, size_t k)
+{
+    const size_t rows = 3 * layers->cols + 1;
+    return (ncrf_matrix){ncrf_row(layers, k * rows), rows, layers->cols};
 }
 
 #endif

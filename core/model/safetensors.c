@@ -177,6 +177,11 @@ ncrf_status ncrf_safetensors_take(ncrf_safetensors_reader *reader, ncrf_array *a
     return NCRF_OK;
 }
 
+bool ncrf_safetensors_has(const ncrf_safetensors_reader *reader, const char *name)
+{
+    return json_object_get(reader->header, name) != NULL;
+}
+
 size_t ncrf_safetensors_left(const ncrf_safetensors_reader *reader)
 {
     return json_object_size(reader->header);

@@ -49,6 +49,7 @@ ncrf_status ncrf_safetensors_open(ncrf_safetensors_reader *reader, ncrf_str file
 /* Finds the array with this name, type and rank, and fills in its shape and data. */
 ncrf_status ncrf_safetensors_take(ncrf_safetensors_reader *reader, ncrf_array *array,
                                   ncrf_error *err);
+bool ncrf_safetensors_has(const ncrf_safetensors_reader *reader, const char *name);
 size_t ncrf_safetensors_left(const ncrf_safetensors_reader *reader);
 void ncrf_safetensors_close(ncrf_safetensors_reader *reader);
 

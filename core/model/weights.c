@@ -23,6 +23,7 @@ typedef enum {
     INPUTS,    /* 2E + D */
     HIDDEN,    /* H */
     WINDOWED,  /* WH */
+    LAYER_ROWS,
     CASES,
     DIMENSIONS
 } dimension;
@@ -39,6 +40,7 @@ typedef struct {
     ncrf_storage storage;
     float min, max;
     float negligible; /* Rounding turns a positive value below this into 0. */
+    bool optional;    /* Left out of the file when it has no rows. */
 } matrix_part;
 
 /* A part's name in the file is its field's, so renaming a field changes the format. */
@@ -57,6 +59,7 @@ static const matrix_part matrices[] = {
     {PART(encoder.input), INPUTS, WINDOWED, WEIGHTS(F32)},
     {PART(encoder.edge), ONE, WINDOWED, WEIGHTS(F32)},
     {PART(encoder.bias), CASES, HIDDEN, WEIGHTS(F32)},
+    {PART(encoder.layers), LAYER_ROWS, HIDDEN, WEIGHTS(F32), .optional = true},
     {PART(encoder.output), HIDDEN, TAGS, WEIGHTS(F32)},
     {PART(encoder.output_bias), ONE, TAGS, WEIGHTS(F32)},
     {PART(transitions), TAGS_AND_ENDS, TAGS, WEIGHTS(F32)},
@@ -91,6 +94,8 @@ static void measure(const ncrf_model *model, size_t sizes[DIMENSIONS])
     sizes[INPUTS] = 2 * sizes[EMBEDDING] + sizes[VECTOR];
     sizes[HIDDEN] = encoder->bias.cols;
     sizes[WINDOWED] = encoder->input.cols;
+    sizes[LAYER_ROWS] =
+        ncrf_min(ncrf_encoder_depth(encoder), NCRF_MAX_LAYERS) * (3 * sizes[HIDDEN] + 1);
     sizes[CASES] = NCRF_SENTENCE_CASES;
 }
 
@@ -118,6 +123,8 @@ static ncrf_status check_sizes(const size_t sizes[DIMENSIONS], ncrf_error *err)
 static ncrf_status check_matrix(const matrix_part *part, const ncrf_matrix *matrix,
                                 const size_t sizes[DIMENSIONS], ncrf_error *err)
 {
+    if (part->optional && matrix->rows == 0)
+        return NCRF_OK;
     if (matrix->rows != sizes[part->rows] || matrix->cols != sizes[part->cols])
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "%s is %zu by %zu, and must be %zu by %zu",
                          part->name, matrix->rows, matrix->cols, sizes[part->rows],
@@ -174,8 +181,11 @@ ncrf_status ncrf_weights_encode(const ncrf_model *model, ncrf_buffer *file, ncrf
     ncrf_safetensors_writer writer = {0};
     for (const vocab_part *part = vocabs; part < vocabs + NCRF_COUNT(vocabs); part++)
         ncrf_tensors_put_vocab(&writer, part->name, part_of(model, part->offset));
-    for (const matrix_part *part = matrices; part < matrices + NCRF_COUNT(matrices); part++)
-        ncrf_tensors_put_matrix(&writer, part->name, part_of(model, part->offset), part->storage);
+    for (const matrix_part *part = matrices; part < matrices + NCRF_COUNT(matrices); part++) {
+        const ncrf_matrix *matrix = part_of(model, part->offset);
+        if (!part->optional || matrix->rows > 0)
+            ncrf_tensors_put_matrix(&writer, part->name, matrix, part->storage);
+    }
     ncrf_status status = ncrf_safetensors_build(&writer, file, err);
     ncrf_safetensors_writer_free(&writer);
     return status == NCRF_OK ? check_sparse_sizes(model, file->size, err) : status;
@@ -187,8 +197,9 @@ static ncrf_status get_parts(ncrf_safetensors_reader *reader, ncrf_model *model,
         NCRF_TRY(
             ncrf_tensors_get_vocab(reader, part->name, writable_part_of(model, part->offset), err));
     for (const matrix_part *part = matrices; part < matrices + NCRF_COUNT(matrices); part++)
-        NCRF_TRY(ncrf_tensors_get_matrix(reader, part->name, part->storage, &model->arena,
-                                         writable_part_of(model, part->offset), err));
+        if (!part->optional || ncrf_safetensors_has(reader, part->name))
+            NCRF_TRY(ncrf_tensors_get_matrix(reader, part->name, part->storage, &model->arena,
+                                             writable_part_of(model, part->offset), err));
     if (ncrf_safetensors_left(reader) > 0)
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "it has tensors that are no part of the model");
     return NCRF_OK;

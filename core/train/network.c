@@ -30,16 +30,18 @@ static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights)
     const ncrf_matrix *input = &weights->part[NCRF_INPUT];
     const ncrf_matrix *output = &weights->part[NCRF_OUTPUT];
     const size_t E = weights->part[NCRF_WORD_EMBEDDINGS].cols;
+    pass->depth = weights->part[NCRF_LAYERS].rows / (3 * output->rows + 1);
+    const size_t stacked = pass->depth ? 3 * output->rows + 1 : 0;
     const struct {
         ncrf_matrix *matrix;
         size_t cols;
-    } layout[] = {{&pass->u, input->rows},    {&pass->mask, input->rows},
-                  {&pass->p, input->cols},    {&pass->h, output->rows},
-                  {&pass->phi, output->cols}, {&pass->d_phi, output->cols},
-                  {&pass->d_h, output->rows}, {&pass->d_u, 2 * E}};
+    } layout[] = {
+        {&pass->u, input->rows},    {&pass->mask, input->rows}, {&pass->p, input->cols},
+        {&pass->h, output->rows},   {&pass->phi, output->cols}, {&pass->d_phi, output->cols},
+        {&pass->d_h, output->rows}, {&pass->d_u, 2 * E},        {&pass->d_stacked, stacked}};
     const size_t T = pass->inputs.count;
     pass->window = input->cols / output->rows;
-    size_t size = 0;
+    size_t size = pass->depth * T * stacked;
     for (size_t i = 0; i < NCRF_COUNT(layout); i++)
         size += T * layout[i].cols;
     if (!NCRF_RESERVE(pass->memory, size))
@@ -47,6 +49,8 @@ static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights)
     float *next = pass->memory.items;
     for (size_t i = 0; i < NCRF_COUNT(layout); next += T * layout[i++].cols)
         *layout[i].matrix = (ncrf_matrix){next, T, layout[i].cols};
+    for (size_t k = 0; k < pass->depth; k++, next += T * stacked)
+        pass->stacked[k] = (ncrf_matrix){next, T, stacked};
     return true;
 }
 
@@ -124,6 +128,58 @@ NCRF_VECTORIZED static void hide(const ncrf_pass *pass, const ncrf_weights *weig
     }
 }
 
+static void stack_windows(const ncrf_pass *pass, const ncrf_matrix *stacked)
+{
+    const size_t H = pass->h.cols;
+    for (size_t s = 0, t = 0; s < pass->ends.count; s++) {
+        for (const size_t start = t, end = pass->ends.items[s]; t < end; t++) {
+            float *row = ncrf_row(stacked, t);
+            const size_t first = t == start;
+            const size_t count = 3 - first - (t + 1 == end);
+            memset(row, 0, 3 * H * sizeof *row);
+            memcpy(row + first * H, ncrf_row(&pass->h, t + first - 1), count * H * sizeof *row);
+            row[3 * H] = 1;
+        }
+    }
+}
+
+NCRF_VECTORIZED static void deepen(ncrf_pass *pass, const ncrf_weights *weights, size_t k)
+{
+    const ncrf_matrix layer = ncrf_stacked_layer(&weights->part[NCRF_LAYERS], k);
+    stack_windows(pass, &pass->stacked[k]);
+    ncrf_multiply(&pass->stacked[k], &layer, &pass->d_h);
+    const float *change = pass->d_h.values;
+    float *restrict h = pass->h.values;
+    for (size_t i = 0; i < ncrf_matrix_size(&pass->h); i++) {
+        float sum = h[i] + change[i] > 0 ? h[i] + change[i] : 0;
+        h[i] = sum < NCRF_LAYER_CAP ? sum : NCRF_LAYER_CAP;
+    }
+}
+
+/* Takes h and d_h back from the layer's output to its input. */
+NCRF_VECTORIZED static void undeepen(ncrf_pass *pass, const ncrf_weights *weights,
+                                     const ncrf_weights *gradient, size_t k)
+{
+    const size_t H = pass->h.cols;
+    const float *h = pass->h.values;
+    float *d_h = pass->d_h.values;
+    for (size_t i = 0; i < ncrf_matrix_size(&pass->h); i++)
+        d_h[i] = h[i] > 0 && h[i] < NCRF_LAYER_CAP ? d_h[i] : 0;
+    const ncrf_matrix layer = ncrf_stacked_layer(&weights->part[NCRF_LAYERS], k);
+    ncrf_matrix d_layer = ncrf_stacked_layer(&gradient->part[NCRF_LAYERS], k);
+    ncrf_multiply_at(&pass->stacked[k], &pass->d_h, &d_layer);
+    ncrf_multiply_bt(&pass->d_h, &layer, &pass->d_stacked);
+    for (size_t s = 0, t = 0; s < pass->ends.count; s++) {
+        for (const size_t start = t, end = pass->ends.items[s]; t < end; t++) {
+            const size_t first = t == start;
+            const size_t count = 3 - first - (t + 1 == end);
+            add(ncrf_row(&pass->d_h, t + first - 1), ncrf_row(&pass->d_stacked, t) + first * H,
+                count * H);
+            memcpy(ncrf_row(&pass->h, t), ncrf_row(&pass->stacked[k], t) + H, H * sizeof(float));
+        }
+    }
+}
+
 ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
                               const ncrf_matrix *vectors, double dropout, ncrf_random *random,
                               ncrf_error *err)
@@ -135,6 +191,8 @@ ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
     ncrf_multiply(&pass->u, &weights->part[NCRF_INPUT], &pass->p);
     for (size_t s = 0, start = 0; s < pass->ends.count; start = pass->ends.items[s++])
         hide(pass, weights, start, pass->ends.items[s]);
+    for (size_t k = 0; k < pass->depth; k++)
+        deepen(pass, weights, k);
     ncrf_multiply(&pass->h, &weights->part[NCRF_OUTPUT], &pass->phi);
     for (size_t t = 0; t < pass->phi.rows; t++)
         add(ncrf_row(&pass->phi, t), weights->part[NCRF_OUTPUT_BIAS].values, pass->phi.cols);
@@ -176,6 +234,8 @@ void ncrf_pass_backward(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weigh
         add(gradient->part[NCRF_OUTPUT_BIAS].values, ncrf_row(&pass->d_phi, t), pass->d_phi.cols);
     ncrf_multiply_at(&pass->h, &pass->d_phi, &gradient->part[NCRF_OUTPUT]);
     ncrf_multiply_bt(&pass->d_phi, &weights->part[NCRF_OUTPUT], &pass->d_h);
+    for (size_t k = pass->depth; k-- > 0;)
+        undeepen(pass, weights, gradient, k);
 
     clear(&pass->p);
     clear(&gradient->part[NCRF_EDGE]);

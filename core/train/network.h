@@ -17,8 +17,10 @@ typedef struct {
     NCRF_ARRAY(ncrf_input) inputs;
     NCRF_ARRAY(size_t) ends; /* Of each sentence. */
 
-    size_t window;
+    size_t window, depth;
     ncrf_matrix u, mask, p, h, phi;
+    ncrf_matrix stacked[NCRF_MAX_LAYERS]; /* Each later layer's input: [h_t-1; h_t; h_t+1; 1] */
+    ncrf_matrix d_stacked;
     ncrf_matrix d_phi; /* ∂loss/∂φ: zeros after the forward pass, for the caller to fill. */
     ncrf_matrix d_h;
     ncrf_matrix d_u; /* For the word's embedding, then for each of its features'. */

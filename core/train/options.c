@@ -42,8 +42,10 @@ const ncrf_setting ncrf_train_settings[] = {
 
     COUNT(embedding_size, 64, 1, NCRF_MAX_WIDTH, "The size of a word's or a feature's embedding."),
     COUNT(vector_size, 64, 1, NCRF_MAX_WIDTH - 1, "The size of the count-based word vectors."),
-    COUNT(hidden_size, 64, 1, NCRF_MAX_WIDTH, "Units in the hidden layer."),
-    COUNT(window, 5, 1, NCRF_MAX_WINDOW, "Words that the hidden layer sees at once; odd."),
+    COUNT(hidden_size, 64, 1, NCRF_MAX_WIDTH, "Units in each hidden layer."),
+    COUNT(window, 5, 1, NCRF_MAX_WINDOW, "Words that the first hidden layer sees at once; odd."),
+    COUNT(layers, 1, 1, 1 + NCRF_MAX_LAYERS,
+          "Hidden layers; each after the first sees three positions of the one below."),
     COUNT(min_feature_count, 2, 1, 1e6,
           "An affix, shape or exact form is kept if the labeled text has it this often."),
     COUNT(min_word_count, 2, 1, 1e6, "A word gets a vector if all the text has it this often."),

@@ -15,7 +15,7 @@ typedef struct {
     ncrf_method method;
     size_t seed, threads;
 
-    size_t embedding_size, vector_size, hidden_size, window;
+    size_t embedding_size, vector_size, hidden_size, window, layers;
     size_t min_feature_count, min_word_count, max_words, max_forms, context_words;
 
     size_t batch_size, max_epochs, patience;

@@ -125,6 +125,7 @@ static ncrf_status initialize(const preparation *p, ncrf_error *err)
     encoder->input = ncrf_matrix_new(arena, 2 * E + encoder->vectors.cols, W * H);
     encoder->edge = ncrf_matrix_new(arena, 1, W * H);
     encoder->bias = ncrf_matrix_new(arena, NCRF_SENTENCE_CASES, H);
+    encoder->layers = ncrf_matrix_new(arena, (options->layers - 1) * (3 * H + 1), H);
     encoder->output = ncrf_matrix_new(arena, H, L);
     encoder->output_bias = ncrf_matrix_new(arena, 1, L);
     model->transitions = ncrf_matrix_new(arena, L + 2, L);
@@ -140,6 +141,7 @@ static ncrf_status initialize(const preparation *p, ncrf_error *err)
     randomize(random, &encoder->word_embeddings, EMBEDDING_BOUND);
     randomize(random, &encoder->feature_embeddings, EMBEDDING_BOUND);
     randomize(random, &encoder->input, sqrtf(3 / (float)(W * encoder->input.rows)));
+    randomize(random, &encoder->layers, sqrtf(0.25F / (float)H));
     randomize(random, &encoder->output, sqrtf(3 / (float)H));
 
     const ncrf_corpus *train = &p->data->train;

@@ -13,6 +13,7 @@ typedef enum {
     NCRF_INPUT,
     NCRF_EDGE,
     NCRF_BIAS,
+    NCRF_LAYERS,
     NCRF_OUTPUT,
     NCRF_OUTPUT_BIAS,
     NCRF_TRANSITIONS,
@@ -29,7 +30,7 @@ static inline ncrf_weights ncrf_weights_of(const ncrf_model *model)
 {
     const ncrf_encoder *e = &model->encoder;
     return (ncrf_weights){{e->word_embeddings, e->feature_embeddings, e->input, e->edge, e->bias,
-                           e->output, e->output_bias, model->transitions}};
+                           e->layers, e->output, e->output_bias, model->transitions}};
 }
 
 /* Zeros in the shapes of `like`, for the parts from `first` on. Check arena->failed. */
@@ -45,8 +46,9 @@ static inline ncrf_weights ncrf_weights_new(ncrf_arena *arena, const ncrf_weight
 static inline void ncrf_weights_copy(ncrf_weights *to, const ncrf_weights *from)
 {
     for (size_t p = 0; p < NCRF_PARTS; p++)
-        memcpy(to->part[p].values, from->part[p].values,
-               ncrf_matrix_size(&from->part[p]) * sizeof(float));
+        if (from->part[p].rows > 0)
+            memcpy(to->part[p].values, from->part[p].values,
+                   ncrf_matrix_size(&from->part[p]) * sizeof(float));
 }
 
 #endif

@@ -12,10 +12,11 @@ extern const ncrf_kernels ncrf_kernels_wide;
 /* Around the size of a block, and several blocks. */
 static const size_t lengths[] = {0, 1, 2, 3, 0, 0, 17, 40, 200, 255, 1, 256, 257, 5, 513, 9, 0};
 
-static const model_shape shapes[] = {{1, 8, 3, 1},      {2, 1, 1, 1},   {8, 33, 5, 1},
-                                     {17, 64, 5, 1},    {17, 64, 3, 0}, {17, 64, 3, 9},
-                                     {17, 9, 3, 1e-3F}, {32, 16, 7, 1}, {33, 16, 3, 0.01F},
-                                     {65, 8, 3, 1},     {300, 8, 3, 1}, {130, 8, 3, 0.002F}};
+static const model_shape shapes[] = {
+    {1, 8, 3, 1, 0},       {2, 1, 1, 1, 1},   {8, 33, 5, 1, 2},     {17, 64, 5, 1, 0},
+    {17, 64, 3, 0, 0},     {17, 64, 3, 9, 0}, {17, 9, 3, 1e-3F, 0}, {32, 16, 7, 1, 8},
+    {33, 16, 3, 0.01F, 0}, {65, 8, 3, 1, 0},  {17, 20, 3, 4, 2},    {300, 8, 3, 1, 0},
+    {130, 8, 3, 0.002F, 0}};
 
 static void compare_on(const ncrf_kernels *kernels, model_shape shape, const size_t *sizes,
                        size_t sentences, ncrf_work *work)
@@ -62,7 +63,7 @@ static void kernel_equals_reference(void **state)
         compare_on(kernels, shapes[i], lengths, shapes[i].tags > 100 ? 8 : NCRF_COUNT(lengths),
                    work);
     /* Scores this large would overflow within a few thousand tokens if they were left to add up. */
-    compare_on(kernels, (model_shape){5, 8, 3, 9}, (size_t[]){200000}, 1, work);
+    compare_on(kernels, (model_shape){5, 8, 3, 9, 0}, (size_t[]){200000}, 1, work);
     ncrf_work_free(work);
 }
 
@@ -91,7 +92,7 @@ static void integers_stay_close_to_floats(void **state)
     for (size_t seed = 0; seed < 12; seed++) {
         ncrf_error err;
         ncrf_model model = {0};
-        make_random_model(&model, (model_shape){L, 50, 1 + seed % 3 * 2, 1}, seed);
+        make_random_model(&model, (model_shape){L, 50, 1 + seed % 3 * 2, 1, seed / 4}, seed);
         model.decoder.kind = seed % 2 ? NCRF_DECODER_GATED : NCRF_DECODER_GENERATIVE;
         ncrf_compiled compiled = {0};
         assert_ok(ncrf_compile(&model, &compiled, &err));
@@ -110,7 +111,8 @@ static void integers_stay_close_to_floats(void **state)
             const float *phi = ncrf_row(&pass.phi, t);
             const float *d = ncrf_row(&terms, tokens[t].word);
             for (size_t y = 1; y < L; y++)
-                assert_near(got[t * L + y] - got[t * L], phi[y] + d[y] - phi[0] - d[0], 0.02);
+                assert_near(got[t * L + y] - got[t * L], phi[y] + d[y] - phi[0] - d[0],
+                            compiled.depth ? 0.1 : 0.02);
         }
         for (size_t i = 0; i < (L + 2) * L; i++)
             assert_near(compiled.lattice_transitions[i], model.transitions.values[i], 1e-3);
@@ -126,7 +128,7 @@ static void canaries_catch_another_model(void **state)
     (void)state;
     ncrf_error err;
     ncrf_model model = {0};
-    make_random_model(&model, (model_shape){17, 32, 3, 2}, 1);
+    make_random_model(&model, (model_shape){17, 32, 3, 2, 0}, 1);
     ncrf_tagger *tagger = NULL;
     assert_ok(ncrf_tagger_compile(&model, NCRF_BACKEND_CPU, &tagger, &err));
     json_t *canaries = NULL;
@@ -149,7 +151,7 @@ static void absurd_weights_are_refused(void **state)
     (void)state;
     ncrf_error err;
     ncrf_model model = {0};
-    make_random_model(&model, (model_shape){3, 8, 3, 1e30F}, 1);
+    make_random_model(&model, (model_shape){3, 8, 3, 1e30F, 0}, 1);
     ncrf_tagger *tagger = NULL;
     assert_fails(ncrf_tagger_compile(&model, NCRF_BACKEND_CPU, &tagger, &err), NCRF_ERR_DAMAGED,
                  "too large");

@@ -50,7 +50,7 @@ static void start(fixture *f, size_t threads, size_t window)
     f->options.unlabeled_weight = 0.7;
     assert_ok(ncrf_blas_start(&err));
     assert_ok(ncrf_pool_new(threads, &f->run.pool, &err));
-    make_random_model(&f->model, (model_shape){L, 6, window, 0.7F}, 5);
+    make_random_model(&f->model, (model_shape){L, 8, window, 0.7F, window - 3}, 5);
     assert_true(ncrf_vocab_add_all(&f->data.tags, &f->model.tags, L));
     add_sentences(f, &f->data.train, true, 6);
     add_sentences(f, &f->data.unlabeled, false, 7);
@@ -117,13 +117,15 @@ static void check_gradients(bool labeled, bool noisy, size_t window)
     for (size_t p = 0; p < NCRF_PARTS; p++) {
         const size_t size = ncrf_matrix_size(&gradient.part[p]);
         size_t telling = 0;
-        /* An odd stride, so that all columns come up. */
-        for (size_t i = 0; i < size; i += size / 120 * 2 + 1) {
-            check_derivative(&f, noisy, &f.descent.optimizer.weights.part[p].values[i], loss,
-                             gradient.part[p].values[i]);
-            telling += fabsf(gradient.part[p].values[i]) > 0.05F;
+        /* Most embeddings are not in the batch, so a sample of those with no gradient will do. */
+        for (size_t i = 0; i < size; i++) {
+            const float wanted = gradient.part[p].values[i];
+            if (wanted != 0 || i % 17 == 0)
+                check_derivative(&f, noisy, &f.descent.optimizer.weights.part[p].values[i], loss,
+                                 wanted);
+            telling += fabsf(wanted) > 0.05F;
         }
-        assert_true(telling > 0);
+        assert_true(telling > 0 || size == 0);
     }
     ncrf_arena_free(&arena);
     finish(&f);

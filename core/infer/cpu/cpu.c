@@ -6,18 +6,20 @@
 #include "infer/work.h"
 
 enum {
-    BLOCK = 256,                    /* Tokens. */
-    SPAN = BLOCK + NCRF_MAX_WINDOW, /* With their neighbours. */
-    ROWS = BLOCK + NCRF_EMIT_GROUP
+    BLOCK = 256,                        /* Tokens. */
+    ROWS = BLOCK + 2 * NCRF_MAX_LAYERS, /* With the neighbours that the later layers see. */
+    SPAN = ROWS + NCRF_MAX_WINDOW       /* With those that the first layer sees. */
 };
 
 typedef struct {
     const ncrf_compiled *compiled;
     const ncrf_kernels *kernels;
     ncrf_lookup lookup;
-    int16_t *hidden;  /* ROWS × hidden */
-    int32_t *scores;  /* ROWS × tag_stride */
+    int16_t *hidden, *spare; /* ROWS × hidden */
+    int32_t *scores;         /* ROWS × tag_stride */
     int32_t *borders; /* For a long sentence: the last row of scores of each of its blocks. */
+    const int16_t *windows[3 * ROWS];
+    bool opens[ROWS + 1]; /* Whether a sentence starts at this row. */
     uint32_t ids[SPAN];
     uint8_t flags[SPAN];
     size_t unknown;
@@ -48,8 +50,30 @@ static void hide(block *b, size_t start, size_t from, size_t to, size_t end, ncr
         rows[i - from] = i >= start + reach && i < end + reach
                              ? ncrf_lookup_row(compiled, &b->lookup, i - reach)
                              : compiled->edge_row;
+    memset(b->opens + at, false, to - from);
+    b->opens[at] = b->opens[at + to - from] = true;
     b->kernels->hide(compiled, rows, to - from, compiled->bias + letters * compiled->hidden,
                      b->hidden + at * compiled->hidden, b->scores + at * compiled->tag_stride);
+}
+
+/* Takes the block's first `count` rows through the later layers, to their emissions. */
+static void emit(block *b, size_t count)
+{
+    _Alignas(64) static const int16_t zeros[NCRF_MAX_WIDTH] = {0};
+    const ncrf_compiled *compiled = b->compiled;
+    for (size_t k = 0; k < compiled->depth; k++) {
+        int16_t *in = b->hidden;
+        for (size_t t = 0; t < count; t++) {
+            const int16_t *row = in + t * compiled->hidden;
+            b->windows[3 * t] = b->opens[t] ? zeros : row - compiled->hidden;
+            b->windows[3 * t + 1] = row;
+            b->windows[3 * t + 2] = b->opens[t + 1] ? zeros : row + compiled->hidden;
+        }
+        b->kernels->deepen(compiled, &compiled->layers[k], b->windows, count, b->spare);
+        b->hidden = b->spare;
+        b->spare = in;
+    }
+    b->kernels->emit(compiled, b->hidden, count, b->scores);
 }
 
 /* Sentences that fit in one block together. */
@@ -67,7 +91,7 @@ static void tag_short(block *b, const ncrf_batch *batch, ncrf_tag *tags)
         size_t end = batch->starts[s + 1] - first;
         hide(b, start, start, end, end, ncrf_flags_case(b->flags + start, end - start), start);
     }
-    b->kernels->emit(compiled, b->hidden, count, b->scores);
+    emit(b, count);
     for (size_t s = 0; s < batch->sentences; s++) {
         size_t length = batch->starts[s + 1] - batch->starts[s];
         int32_t *scores = b->scores + (batch->starts[s] - first) * compiled->tag_stride;
@@ -86,16 +110,20 @@ static size_t advance(block *b, const ncrf_str *tokens, size_t length, ncrf_case
     const size_t stride = compiled->tag_stride;
     const size_t from = index * BLOCK;
     const size_t count = ncrf_min(BLOCK, length - from);
-    const size_t before = ncrf_min(from, compiled->window / 2);
-    const size_t span = before + ncrf_min(length - from, BLOCK + compiled->window / 2);
-    ncrf_lookup_run(compiled, tokens + from - before, span, &b->lookup);
-    hide(b, 0, before, before + count, span, letters, 0);
-    b->kernels->emit(compiled, b->hidden, count, b->scores);
+    /* Each later layer spoils one row at each cut end, so the block has that many more. */
+    const size_t first = from - ncrf_min(from, compiled->depth);
+    const size_t rows = ncrf_min(length, from + count + compiled->depth) - first;
+    const size_t before = ncrf_min(first, compiled->window / 2);
+    const size_t span = before + ncrf_min(length - first, rows + compiled->window / 2);
+    ncrf_lookup_run(compiled, tokens + first - before, span, &b->lookup);
+    hide(b, 0, before, before + rows, span, letters, 0);
+    emit(b, rows);
+    memmove(b->scores, b->scores + (from - first) * stride, count * stride * sizeof *b->scores);
     b->kernels->forward(compiled, index ? b->borders + (index - 1) * stride : NULL, count,
                         b->scores);
     memcpy(b->borders + index * stride, b->scores + (count - 1) * stride,
            stride * sizeof *b->scores);
-    return ncrf_flags_unlabeled(b->flags + before, count);
+    return ncrf_flags_unlabeled(b->flags + before + from - first, count);
 }
 
 /* Keeps one row of scores for each block on the way out, and computes the block again on the way
@@ -119,14 +147,15 @@ static void tag_long(block *b, const ncrf_str *tokens, size_t length, ncrf_tag *
 static bool lay_out(block *b, ncrf_work *work, size_t tokens)
 {
     const ncrf_compiled *compiled = b->compiled;
-    const size_t shorts = SPAN * compiled->row_size + ROWS * compiled->hidden;
+    const size_t shorts = SPAN * compiled->row_size + 2 * ROWS * compiled->hidden;
     const size_t ints = (ROWS + tokens / BLOCK + 1) * compiled->tag_stride;
     b->scores = ncrf_work_memory(work, ints * sizeof(int32_t) + shorts * sizeof(int16_t));
     if (!b->scores)
         return false;
     b->borders = b->scores + ROWS * compiled->tag_stride;
     b->hidden = (int16_t *)(b->scores + ints);
-    b->lookup = (ncrf_lookup){b->ids, b->flags, b->hidden + ROWS * compiled->hidden, 0};
+    b->spare = b->hidden + ROWS * compiled->hidden;
+    b->lookup = (ncrf_lookup){b->ids, b->flags, b->spare + ROWS * compiled->hidden, 0};
     return true;
 }
 

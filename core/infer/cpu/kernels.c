@@ -1,4 +1,4 @@
-/* Tags are worked on in tiles of up to TILE vectors. Each *_tile function is inlined with a
+/* Outputs are worked on in tiles of up to TILE vectors. Each *_tile function is inlined with a
  * constant number of vectors, so that its sums stay in registers. */
 #include "infer/cpu/kernels.h"
 
@@ -9,11 +9,10 @@ enum {
     GROUP = 3,
     USUAL_WINDOW = 5
 };
-_Static_assert((int)GROUP <= (int)NCRF_EMIT_GROUP, "emit would pass its spare rows");
 
-/* Calls function(..., first vector, number of vectors) for each tile of the model's tags. */
-#define FOR_EACH_TILE(compiled, function, ...)                                                     \
-    for (size_t at_ = 0, all_ = tag_vectors(compiled); at_ < all_; at_ += TILE) {                  \
+/* Calls function(..., first vector, number of vectors) for each tile of `all` vectors. */
+#define FOR_EACH_TILE(all, function, ...)                                                          \
+    for (size_t at_ = 0, all_ = (all); at_ < all_; at_ += TILE) {                                  \
         if (all_ - at_ >= 3)                                                                       \
             function(__VA_ARGS__, at_, 3);                                                         \
         else if (all_ - at_ == 2)                                                                  \
@@ -61,35 +60,71 @@ static void hide(const ncrf_compiled *compiled, const int16_t *const *rows, size
                     compiled->window);
 }
 
-/* GROUP tokens share each load of the weights. */
+/* sums[g] += inputs[g] · weights. GROUP tokens share each load of the weights. */
+INLINE void add_products(const short_pair *const inputs[GROUP], size_t pairs, const ints *weights,
+                         size_t stride, size_t vectors, ints sums[GROUP][TILE])
+{
+    for (size_t p = 0; p < pairs; p++) {
+        for (size_t g = 0; g < GROUP; g++) {
+            ints h = splat(inputs[g][p]);
+            for (size_t v = 0; v < vectors; v++)
+                sums[g][v] += dot_pairs(h, weights[p * stride + v]);
+        }
+    }
+}
+
+INLINE void deepen_tile(const ncrf_compiled *compiled, const ncrf_compiled_layer *layer,
+                        const int16_t *const *windows, size_t count, half_shorts *out, size_t first,
+                        size_t vectors)
+{
+    const size_t pairs = compiled->hidden / 2;
+    const size_t stride = compiled->hidden / LANES;
+    const int shift = (int)layer->shift;
+    for (size_t t = 0; t < count; t += GROUP) {
+        ints sums[GROUP][TILE] = {0};
+        for (size_t w = 0; w < 3; w++) {
+            const short_pair *inputs[GROUP];
+            for (size_t g = 0; g < GROUP; g++)
+                inputs[g] = (const short_pair *)windows[3 * ncrf_min(t + g, count - 1) + w];
+            add_products(inputs, pairs, (const ints *)layer->weights + w * pairs * stride + first,
+                         stride, vectors, sums);
+        }
+        for (size_t g = 0; g < GROUP && t + g < count; g++) {
+            for (size_t v = 0; v < vectors; v++) {
+                ints sum = (sums[g][v] + ((const ints *)layer->bias)[first + v]) >> shift;
+                sum = -max_ints(-max_ints(sum, splat(0)), splat(-INT16_MAX));
+                out[(t + g) * stride + first + v] = __builtin_convertvector(sum, half_shorts);
+            }
+        }
+    }
+}
+
+static void deepen(const ncrf_compiled *compiled, const ncrf_compiled_layer *layer,
+                   const int16_t *const *windows, size_t count,
+                   int16_t *out){FOR_EACH_TILE(compiled->hidden / LANES, deepen_tile, compiled,
+                                               layer, windows, count, (half_shorts *)out)}
+
 INLINE void emit_tile(const ncrf_compiled *compiled, const short_pair *hidden, size_t count,
                       ints *scores, size_t first, size_t vectors)
 {
     const size_t pairs = compiled->hidden / 2;
     const size_t stride = compiled->tag_stride / LANES;
     const int shift = (int)compiled->shift;
-    const ints *weights = (const ints *)compiled->output + first;
     for (size_t t = 0; t < count; t += GROUP) {
         ints sums[GROUP][TILE] = {0};
-        for (size_t p = 0; p < pairs; p++) {
-            for (size_t g = 0; g < GROUP; g++) {
-                ints h = splat(hidden[(t + g) * pairs + p]);
-                for (size_t v = 0; v < vectors; v++)
-                    sums[g][v] += dot_pairs(h, weights[p * stride + v]);
-            }
-        }
+        const short_pair *inputs[GROUP];
         for (size_t g = 0; g < GROUP; g++)
+            inputs[g] = hidden + ncrf_min(t + g, count - 1) * pairs;
+        add_products(inputs, pairs, (const ints *)compiled->output + first, stride, vectors, sums);
+        for (size_t g = 0; g < GROUP && t + g < count; g++)
             for (size_t v = 0; v < vectors; v++)
                 scores[(t + g) * stride + first + v] += sums[g][v] >> shift;
     }
 }
 
-static void emit(const ncrf_compiled *compiled, int16_t *hidden, size_t count, int32_t *scores)
-{
-    /* The last group runs on into the spare rows. */
-    memset(hidden + count * compiled->hidden, 0, (GROUP - 1) * compiled->hidden * sizeof *hidden);
-    FOR_EACH_TILE(compiled, emit_tile, compiled, (const short_pair *)hidden, count, (ints *)scores)
-}
+static void emit(const ncrf_compiled *compiled, const int16_t *hidden, size_t count,
+                 int32_t *scores){FOR_EACH_TILE(tag_vectors(compiled), emit_tile, compiled,
+                                                (const short_pair *)hidden, count, (ints *)scores)}
 
 /* next[j] += max_i (previous[i] + transitions[i][j]) - previous[0]
  * Every tag can be reached from the best one, so all scores of a position lie close together, and
@@ -120,7 +155,7 @@ static void forward(const ncrf_compiled *compiled, const int32_t *previous, size
     const size_t stride = compiled->tag_stride;
     for (int32_t *row = scores; row < scores + count * stride; row += stride) {
         if (previous) {
-            FOR_EACH_TILE(compiled, step_tile, compiled, previous, (ints *)row)
+            FOR_EACH_TILE(tag_vectors(compiled), step_tile, compiled, previous, (ints *)row)
         } else {
             const ints *start =
                 (const ints *)(compiled->transitions + compiled->tags.count * stride);
@@ -174,4 +209,4 @@ static void backtrace(const ncrf_compiled *compiled, const int32_t *scores, size
         backtrace_vectors(compiled, scores, count, next, tags, tag_vectors(compiled));
 }
 
-const ncrf_kernels KERNELS = {KERNELS_NAME, hide, emit, forward, backtrace};
+const ncrf_kernels KERNELS = {KERNELS_NAME, hide, deepen, emit, forward, backtrace};

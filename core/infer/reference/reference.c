@@ -5,24 +5,64 @@
 #include "infer/work.h"
 #include "lattice/lattice.h"
 
-/* `rows` are those of the token's window, in order. */
-static void score_token(const ncrf_compiled *compiled, const int16_t *const *rows,
-                        const int16_t *bias, float *scores)
+/* Adds token t's row to the hidden sums of the tokens whose windows hold it. Positions count from
+ * half a window before the sentence. */
+static void spread_row(const ncrf_compiled *compiled, const int16_t *row, size_t position,
+                       size_t length, int32_t *hidden)
 {
-    int32_t hidden[NCRF_MAX_WIDTH];
-    for (size_t j = 0; j < compiled->hidden; j++) {
-        int32_t sum = bias[j];
-        for (size_t w = 0; w < compiled->window; w++)
-            sum += rows[w][w * compiled->hidden + j];
-        hidden[j] = sum > 0 ? sum : 0;
+    const size_t H = compiled->hidden;
+    for (size_t w = 0; w < compiled->window && w <= position; w++)
+        for (size_t j = 0; position - w < length && j < H; j++)
+            hidden[(position - w) * H + j] += row[w * H + j];
+}
+
+/* Also starts the emissions at the decoder's terms. */
+static void first_layer(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
+                        int16_t *row, int32_t *hidden, float *emissions, size_t *unknown)
+{
+    const size_t H = compiled->hidden;
+    const size_t L = compiled->tags.count;
+    const size_t reach = compiled->window / 2;
+    for (size_t i = 0; i < reach; i++) {
+        spread_row(compiled, compiled->edge_row, i, length, hidden);
+        spread_row(compiled, compiled->edge_row, reach + length + i, length, hidden);
     }
-    const int16_t *decoder = rows[compiled->window / 2] + compiled->window * compiled->hidden;
-    for (size_t y = 0; y < compiled->tags.count; y++) {
-        int32_t sum = 0;
-        for (size_t j = 0; j < compiled->hidden; j++)
-            sum += hidden[j] * compiled->output[(j / 2 * compiled->tag_stride + y) * 2 + j % 2];
-        int32_t score = (sum >> compiled->shift) + compiled->output_bias[y] + decoder[y];
-        scores[y] = (float)score * compiled->unit;
+    for (size_t t = 0; t < length; t++) {
+        *unknown += (ncrf_compiled_row(compiled, tokens[t], row) & NCRF_FORM_UNLABELED) != 0;
+        spread_row(compiled, row, reach + t, length, hidden);
+        for (size_t y = 0; y < L; y++)
+            emissions[t * L + y] = row[compiled->window * H + y];
+    }
+    const int16_t *bias = compiled->bias + ncrf_sentence_case(tokens, length) * H;
+    for (size_t t = 0; t < length; t++)
+        for (size_t j = 0; j < H; j++)
+            hidden[t * H + j] = hidden[t * H + j] + bias[j] > 0 ? hidden[t * H + j] + bias[j] : 0;
+}
+
+/* inputs · column j of a matrix whose rows lie in pairs, `stride` columns wide */
+static int32_t dot(const int32_t *inputs, size_t count, const int16_t *weights, size_t stride,
+                   size_t j)
+{
+    int32_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += inputs[i] * weights[(i / 2 * stride + j) * 2 + i % 2];
+    return sum;
+}
+
+/* `hidden` has a row of zeros before it and one after it. */
+static void next_layer(const ncrf_compiled_layer *layer, size_t H, size_t length, int32_t *hidden)
+{
+    int32_t window[3 * NCRF_MAX_WIDTH];
+    memcpy(window + H, hidden - H, 2 * H * sizeof *window);
+    for (size_t t = 0; t < length; t++) {
+        memmove(window, window + H, 2 * H * sizeof *window);
+        memcpy(window + 2 * H, hidden + (t + 1) * H, H * sizeof *window);
+        for (size_t j = 0; j < H; j++) {
+            int32_t sum =
+                (layer->bias[j] + dot(window, 3 * H, layer->weights, H, j)) >> layer->shift;
+            sum = sum > 0 ? sum : 0;
+            hidden[t * H + j] = sum < INT16_MAX ? sum : INT16_MAX;
+        }
     }
 }
 
@@ -30,27 +70,27 @@ ncrf_status ncrf_reference_emissions(const ncrf_compiled *compiled, const ncrf_s
                                      size_t length, float *emissions, size_t *unknown,
                                      ncrf_error *err)
 {
-    const size_t W = compiled->window;
-    int16_t *ring = calloc(W * compiled->row_size, sizeof *ring); /* The last W tokens' rows. */
-    if (!ring)
+    const size_t H = compiled->hidden;
+    const size_t L = compiled->tags.count;
+    ncrf_arena arena = {0};
+    int16_t *row = NCRF_NEW(&arena, int16_t, compiled->row_size);
+    int32_t *padded = NCRF_NEW(&arena, int32_t, (length + 2) * H);
+    if (arena.failed) {
+        ncrf_arena_free(&arena);
         return ncrf_fail_memory(err);
-    const int16_t *bias = compiled->bias + ncrf_sentence_case(tokens, length) * compiled->hidden;
-    const int16_t *rows[NCRF_MAX_WINDOW];
-    for (size_t w = 0; w < NCRF_MAX_WINDOW; w++)
-        rows[w] = compiled->edge_row;
-
-    for (size_t next = 0; next < length + W / 2; next++) {
-        memmove(rows, rows + 1, (W - 1) * sizeof *rows);
-        rows[W - 1] = compiled->edge_row;
-        if (next < length) {
-            int16_t *row = ring + next % W * compiled->row_size;
-            *unknown += (ncrf_compiled_row(compiled, tokens[next], row) & NCRF_FORM_UNLABELED) != 0;
-            rows[W - 1] = row;
-        }
-        if (next >= W / 2)
-            score_token(compiled, rows, bias, emissions + (next - W / 2) * compiled->tags.count);
     }
-    free(ring);
+    int32_t *hidden = padded + H;
+    first_layer(compiled, tokens, length, row, hidden, emissions, unknown);
+    for (size_t k = 0; k < compiled->depth; k++)
+        next_layer(&compiled->layers[k], H, length, hidden);
+    for (size_t t = 0; t < length; t++) {
+        for (size_t y = 0; y < L; y++) {
+            int32_t sum = dot(hidden + t * H, H, compiled->output, compiled->tag_stride, y);
+            int32_t score = (sum >> compiled->shift) + compiled->output_bias[y];
+            emissions[t * L + y] = (emissions[t * L + y] + (float)score) * compiled->unit;
+        }
+    }
+    ncrf_arena_free(&arena);
     return NCRF_OK;
 }
 

@@ -79,6 +79,7 @@ void make_random_model(ncrf_model *model, model_shape shape, uint64_t seed)
     e->input = draw_matrix(model, &random, 2 * E + D, shape.window * H, s / 2);
     e->edge = draw_matrix(model, &random, 1, shape.window * H, s);
     e->bias = draw_matrix(model, &random, NCRF_SENTENCE_CASES, H, s);
+    e->layers = draw_matrix(model, &random, shape.depth * (3 * H + 1), H, s / sqrtf((float)H));
     e->output = draw_matrix(model, &random, H, L, s / 2);
     e->output_bias = draw_matrix(model, &random, 1, L, s);
     model->transitions = draw_matrix(model, &random, L + 2, L, 2 * s);

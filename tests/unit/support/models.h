@@ -8,6 +8,7 @@
 typedef struct {
     size_t tags, hidden, window;
     float scale; /* Of the weights. At 0, every path ties. */
+    size_t depth;
 } model_shape;
 
 /* Fills a zeroed model. */
