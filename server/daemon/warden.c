@@ -13,7 +13,7 @@
 
 enum {
     ROUND_MILLISECONDS = 100,
-    LINGER_SECONDS = 5,
+    LINGER_SECONDS = 10,
     DISCARD_BYTES = 64 * 1024
 };
 

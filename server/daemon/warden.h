@@ -11,7 +11,7 @@
 #include "base/error.h"
 
 enum {
-    NCRF_MAX_LINGERING = 128
+    NCRF_MAX_LINGERING = 512
 };
 
 typedef struct ncrf_warden ncrf_warden; /* Threads may share it; one of them patrols. */

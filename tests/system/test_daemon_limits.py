@@ -57,6 +57,16 @@ def test_a_body_that_is_too_large_is_refused_before_it_is_sent(server):
         assert "max_body" in Reply.read(client).problem(413)
 
 
+def test_a_crowd_of_refused_clients_can_finish_sending(ncrfd, model):
+    with Daemon(ncrfd, model.parent, max_body=1000) as daemon, ExitStack() as stack:
+        clients = [stack.enter_context(send(daemon, b"", size=MIB)) for _ in range(200)]
+        daemon.wait_for_metric("ncrf_connections", 1)
+        for client in clients:
+            client.sendall(b" " * (MIB // 2))
+            client.sendall(b" " * (MIB // 2))
+            assert "max_body" in Reply.read(client).problem(413)
+
+
 def test_the_limit_on_sentences(server):
     assert len(server.tag([[]] * 200_000)) == 200_000
     assert "max_sentences" in server.post({"sentences": [[]] * 200_001}).problem(413)
