@@ -321,6 +321,7 @@ static ncrf_status compile(compiler *c, ncrf_error *err)
     if (!fits || largest_magnitude(&c->model->encoder.output) > 1e9)
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "the model's weights are too large to be real");
     compile_output_layer(c);
+    out->temperature = c->model->temperature.rows ? c->model->temperature.values[0] : 1;
     compile_transitions(c);
     compile_decoder(c);
     for (size_t id = 0; id < out->forms.count; id++)

@@ -58,6 +58,7 @@ typedef struct {
     int32_t *arrivals; /* (L + 1) × tag_stride: row j has ψ(i, j) for each i; row L is the end */
 
     float unit;                 /* What a score of 1 is worth: a power of two. */
+    float temperature;          /* Probabilities are those of all scores divided by this. */
     float *lattice_transitions; /* The rounded transitions, for the lattice. */
     ncrf_arena arena;
 } ncrf_compiled;

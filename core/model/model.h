@@ -55,6 +55,7 @@ typedef struct {
     ncrf_encoder encoder;
     ncrf_matrix transitions; /* ψ: (L + 2) × L; row y' for each tag, then the start and the end */
     ncrf_decoder decoder;
+    ncrf_matrix temperature; /* 1 × 1, or no rows for 1: divides all scores to give probabilities */
     /* What gave the word vectors, kept so that new words can be given vectors in the same basis. */
     ncrf_vocab contexts;
     ncrf_matrix projection; /* context columns × (D - 1) */

@@ -63,6 +63,7 @@ static const matrix_part matrices[] = {
     {PART(encoder.output), HIDDEN, TAGS, WEIGHTS(F32)},
     {PART(encoder.output_bias), ONE, TAGS, WEIGHTS(F32)},
     {PART(transitions), TAGS_AND_ENDS, TAGS, WEIGHTS(F32)},
+    {PART(temperature), ONE, ONE, NCRF_STORAGE_F32, .min = 0.05F, .max = 20, .optional = true},
     {PART(decoder.labeled), LABELED_WORDS, TAGS, COUNTS},
     {PART(decoder.expected), WORDS, TAGS, COUNTS, .negligible = MIN_EXPECTED_COUNT},
     {PART(projection), CONTEXT_COLUMNS, BASIS, WEIGHTS(INT8)},

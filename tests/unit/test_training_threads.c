@@ -48,6 +48,7 @@ static void start(fixture *f, size_t threads, size_t window)
     *f = (fixture){.run = {.options = &f->options, .observer = &f->observer, .random = {3}}};
     assert_ok(ncrf_settings_defaults(ncrf_train_settings, &f->options, &err));
     f->options.unlabeled_weight = 0.7;
+    f->options.word_dropout = 0.3;
     assert_ok(ncrf_blas_start(&err));
     assert_ok(ncrf_pool_new(threads, &f->run.pool, &err));
     make_random_model(&f->model, (model_shape){L, 8, window, 0.7F, window - 3}, 5);
