@@ -59,7 +59,10 @@ typedef struct {
     /* What gave the word vectors, kept so that new words can be given vectors in the same basis. */
     ncrf_vocab contexts;
     ncrf_matrix projection; /* context columns × (D - 1) */
-    ncrf_arena arena;       /* Owns the matrices. */
+    /* n × 1, ascending: a 24-bit hash of each labeled sentence that trained it. The gate uses them
+     * to find sentences that this model has not seen. */
+    ncrf_matrix fingerprints;
+    ncrf_arena arena; /* Owns the matrices. */
 } ncrf_model;
 
 void ncrf_model_free(ncrf_model *model); /* Leaves it zeroed. */

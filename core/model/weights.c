@@ -24,6 +24,7 @@ typedef enum {
     HIDDEN,    /* H */
     WINDOWED,  /* WH */
     LAYER_ROWS,
+    FINGERPRINTS,
     CASES,
     DIMENSIONS
 } dimension;
@@ -67,6 +68,7 @@ static const matrix_part matrices[] = {
     {PART(decoder.labeled), LABELED_WORDS, TAGS, COUNTS},
     {PART(decoder.expected), WORDS, TAGS, COUNTS, .negligible = MIN_EXPECTED_COUNT},
     {PART(projection), CONTEXT_COLUMNS, BASIS, WEIGHTS(INT8)},
+    {PART(fingerprints), FINGERPRINTS, ONE, NCRF_STORAGE_F32, .max = 1 << 24, .optional = true},
 };
 
 static const void *part_of(const ncrf_model *model, size_t offset)
@@ -97,6 +99,7 @@ static void measure(const ncrf_model *model, size_t sizes[DIMENSIONS])
     sizes[WINDOWED] = encoder->input.cols;
     sizes[LAYER_ROWS] =
         ncrf_min(ncrf_encoder_depth(encoder), NCRF_MAX_LAYERS) * (3 * sizes[HIDDEN] + 1);
+    sizes[FINGERPRINTS] = model->fingerprints.rows;
     sizes[CASES] = NCRF_SENTENCE_CASES;
 }
 

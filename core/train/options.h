@@ -9,7 +9,9 @@
 typedef struct {
     char *models, *name, *preset;
     ncrf_text_list train, unlabeled;
-    char *dev;
+    char *dev, *init, *job;
+    bool force;
+    double gate_tolerance;
     ncrf_format input, unlabeled_input;
     char *tag_column, *encoding;
     ncrf_method method;
@@ -25,7 +27,7 @@ typedef struct {
     ncrf_decoder_kind decoder;
     double decoder_weight; /* NAN: chosen on dev. */
     double decoder_gate, decoder_smoothing;
-    double unlabeled_ratio, unlabeled_weight;
+    double unlabeled_ratio, unlabeled_weight, taught_weight, init_rate;
     size_t warmup_epochs;
 } ncrf_train_options;
 

@@ -19,7 +19,8 @@ typedef enum {
     NCRF_ERR_UNSUPPORTED, /* A later format version, or a back end that this machine lacks. */
     NCRF_ERR_IO,
     NCRF_ERR_MEMORY,
-    NCRF_ERR_CANCELLED
+    NCRF_ERR_CANCELLED,
+    NCRF_ERR_REJECTED /* A trained model that is worse than the one being served. */
 } ncrf_status;
 
 /* A function that can fail returns a status, and on failure fills one of these. */
