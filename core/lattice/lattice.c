@@ -52,16 +52,23 @@ NCRF_VECTORIZED static void add_outer(const double *column, const double *row, s
 ncrf_status ncrf_lattice_prepare(ncrf_lattice *lattice, const float *transitions, size_t tags,
                                  ncrf_error *err)
 {
+    return ncrf_lattice_prepare_tempered(lattice, transitions, tags, 1, err);
+}
+
+ncrf_status ncrf_lattice_prepare_tempered(ncrf_lattice *lattice, const float *transitions,
+                                          size_t tags, double temperature, ncrf_error *err)
+{
     const size_t L = tags;
     const size_t size = (L + 2) * L;
     if (!NCRF_RESERVE(lattice->factors, size + L * L) || !NCRF_RESERVE(lattice->scratch, size))
         return ncrf_fail_memory(err);
     lattice->tags = tags;
     lattice->transitions = transitions;
+    lattice->coldness = 1 / temperature;
     lattice->shift = largest(transitions, size);
     double *M = lattice->factors.items;
     for (size_t k = 0; k < size; k++)
-        M[k] = exp(transitions[k] - lattice->shift);
+        M[k] = exp((transitions[k] - lattice->shift) * lattice->coldness);
     for (size_t i = 0; i < L; i++)
         for (size_t j = 0; j < L; j++)
             M[size + j * L + i] = M[i * L + j];
@@ -86,7 +93,7 @@ ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, 
         return ncrf_fail_memory(err);
     lattice->length = length;
     const double *M = lattice->factors.items;
-    double total = (double)(length + 1) * lattice->shift;
+    double total = (double)(length + 1) * lattice->shift * lattice->coldness;
     for (size_t t = 0; t < length; t++) {
         double *alpha = lattice->alpha.items + t * L;
         double *e = lattice->evidence.items + t * L;
@@ -96,7 +103,7 @@ ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, 
             multiply(alpha - L, M, L, alpha);
         double top = largest(emissions + t * L, L);
         for (size_t j = 0; j < L; j++)
-            e[j] = exp(emissions[t * L + j] - top);
+            e[j] = exp((emissions[t * L + j] - top) * lattice->coldness);
         double c = dot(alpha, e, L);
         if (!(c > 0)) {
             *log_sum = -INFINITY;
@@ -107,7 +114,7 @@ ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, 
             e[j] *= inverse;
             alpha[j] *= e[j];
         }
-        total += top + log(c);
+        total += top * lattice->coldness + log(c);
     }
     *log_sum = total + log(dot(lattice->alpha.items + (length - 1) * L, M + (L + 1) * L, L));
     return NCRF_OK;
@@ -152,4 +159,36 @@ void ncrf_lattice_backward(ncrf_lattice *lattice, double weight, float *marginal
         add_products(alpha, beta, L, uses + L * L);
         add_products(pairs, M, L * L, uses);
     }
+}
+
+void ncrf_lattice_confidence(ncrf_lattice *lattice, const ncrf_tag *path, float *confidence)
+{
+    const size_t L = lattice->tags;
+    const double *end = lattice->factors.items + (L + 1) * L;
+    const double *transposed = end + L;
+    const double *alpha = lattice->alpha.items;
+    double *beta = lattice->scratch.items;
+    double *ahead = beta + L;
+
+    double scale = 1 / dot(alpha + (lattice->length - 1) * L, end, L);
+    for (size_t j = 0; j < L; j++)
+        beta[j] = scale * end[j];
+    for (size_t t = lattice->length; t-- > 0;) {
+        confidence[t] = (float)(alpha[t * L + path[t]] * beta[path[t]]);
+        for (size_t j = 0; j < L; j++)
+            ahead[j] = lattice->evidence.items[t * L + j] * beta[j];
+        multiply(ahead, transposed, L, beta);
+    }
+}
+
+void ncrf_lattice_restrict(ncrf_lattice *lattice, float *emissions, const ncrf_tag *allowed,
+                           size_t count)
+{
+    double *before = lattice->scratch.items;
+    for (size_t j = 0; j < lattice->tags; j++) {
+        before[j] = emissions[j];
+        emissions[j] = -INFINITY;
+    }
+    for (size_t i = 0; i < count; i++)
+        emissions[allowed[i]] = (float)before[allowed[i]];
 }

@@ -16,6 +16,7 @@
 typedef struct {
     size_t tags, length;
     const float *transitions;
+    double coldness;             /* 1 / temperature */
     double shift;                /* The largest transition score. */
     NCRF_ARRAY(double) factors;  /* exp(transitions - shift), then its L × L part transposed */
     NCRF_ARRAY(double) alpha;    /* T × L */
@@ -27,6 +28,9 @@ typedef struct {
 /* Comes before all else, and again when the transitions change. They must outlive their use. */
 ncrf_status ncrf_lattice_prepare(ncrf_lattice *lattice, const float *transitions, size_t tags,
                                  ncrf_error *err);
+/* The same, but sums and probabilities are those of all scores divided by `temperature`. */
+ncrf_status ncrf_lattice_prepare_tempered(ncrf_lattice *lattice, const float *transitions,
+                                          size_t tags, double temperature, ncrf_error *err);
 void ncrf_lattice_free(ncrf_lattice *lattice);
 
 /* log Σ_y exp(score(y)), which is -INFINITY if every path is forbidden. */
@@ -38,10 +42,24 @@ ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, 
  * the transitions. These are the gradients of weight · log_sum. */
 void ncrf_lattice_backward(ncrf_lattice *lattice, double weight, float *marginals, float *uses);
 
+/* After a forward pass with a finite sum: confidence[t] = P(y_t = path[t]). */
+void ncrf_lattice_confidence(ncrf_lattice *lattice, const ncrf_tag *path, float *confidence);
+
 /* The best path. Ties go to the lowest tag, from the last position back. Sums are in double, so
  * they are exact for scores on a binary grid, and then equal those of the integer kernels. */
 ncrf_status ncrf_lattice_viterbi(ncrf_lattice *lattice, const float *emissions, size_t length,
                                  ncrf_tag *path, ncrf_error *err);
+
+/* The `wanted` best paths, best first and end to end in `paths`; the first is Viterbi's. *found is
+ * less than `wanted` if there are no more, and 0 if every path is forbidden. It takes T · L · (L +
+ * wanted) steps, and spoils a forward pass. */
+ncrf_status ncrf_lattice_nbest(ncrf_lattice *lattice, const float *emissions, size_t length,
+                               size_t wanted, ncrf_tag *paths, size_t *found, ncrf_error *err);
+
+/* Forbids all tags at one position but those listed, whose order and repeats do not matter.
+ * `emissions` is that position's row. */
+void ncrf_lattice_restrict(ncrf_lattice *lattice, float *emissions, const ncrf_tag *allowed,
+                           size_t count);
 
 double ncrf_lattice_path_score(const ncrf_lattice *lattice, const float *emissions, size_t length,
                                const ncrf_tag *path);

@@ -1,5 +1,6 @@
 /* The lattice against enumeration of all paths. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -8,7 +9,9 @@
 
 enum {
     MAX_T = 6,
-    MAX_L = 5
+    MAX_L = 5,
+    MAX_PATHS = 15625,
+    MAX_WANTED = 40
 };
 
 typedef struct {
@@ -94,6 +97,104 @@ static void equals_enumeration(void **state)
     ncrf_lattice_free(&lattice);
 }
 
+static bool obeys(const problem *p, const unsigned *masks, const ncrf_tag *path)
+{
+    for (size_t t = 0; t < p->T; t++)
+        if (!(masks[t] >> path[t] & 1U))
+            return false;
+    return true;
+}
+
+static int descending(const void *a, const void *b)
+{
+    const double *x = a;
+    const double *y = b;
+    return (*x < *y) - (*x > *y);
+}
+
+/* The scores of the paths that the masks allow, best first, and how often each tag is used. */
+static size_t list_scores(problem *p, const ncrf_lattice *lattice, const unsigned *masks,
+                          double temperature, double *scores)
+{
+    size_t count = 0;
+    for (size_t code = 0; code < (size_t)pow((double)p->L, (double)p->T); code++) {
+        ncrf_tag path[MAX_T] = {0};
+        for (size_t t = 0, rest = code; t < p->T; t++, rest /= p->L)
+            path[t] = (ncrf_tag)(rest % p->L);
+        if (!obeys(p, masks, path))
+            continue;
+        scores[count] = ncrf_lattice_path_score(lattice, p->emissions, p->T, path);
+        double weight = exp(scores[count++] / temperature);
+        p->sum += weight;
+        for (size_t t = 0; t < p->T; t++)
+            p->marginals[t * p->L + path[t]] += weight;
+    }
+    qsort(scores, count, sizeof *scores, descending);
+    return count;
+}
+
+static void compare_nbest(problem *p, const unsigned *masks, size_t wanted, double temperature)
+{
+    static double scores[MAX_PATHS];
+    ncrf_error err;
+    ncrf_lattice lattice = {0};
+    assert_ok(ncrf_lattice_prepare_tempered(&lattice, p->transitions, p->L, temperature, &err));
+    const size_t count = list_scores(p, &lattice, masks, temperature, scores);
+    for (size_t t = 0; t < p->T; t++) {
+        ncrf_tag allowed[MAX_L];
+        size_t size = 0;
+        for (size_t y = 0; y < p->L; y++)
+            if (masks[t] >> y & 1U)
+                allowed[size++] = (ncrf_tag)y;
+        ncrf_lattice_restrict(&lattice, p->emissions + t * p->L, allowed, size);
+    }
+    ncrf_tag paths[MAX_WANTED * MAX_T];
+    size_t found = 0;
+    assert_ok(ncrf_lattice_nbest(&lattice, p->emissions, p->T, wanted, paths, &found, &err));
+    assert_int_equal(found, ncrf_min(wanted, count));
+    for (size_t k = 0; k < found; k++) {
+        const ncrf_tag *path = paths + k * p->T;
+        assert_true(obeys(p, masks, path));
+        assert_near(ncrf_lattice_path_score(&lattice, p->emissions, p->T, path), scores[k], 1e-9);
+        for (size_t earlier = 0; earlier < k; earlier++)
+            assert_memory_not_equal(path, paths + earlier * p->T, p->T * sizeof *path);
+    }
+    if (found > 0) {
+        double log_sum = 0;
+        float confidence[MAX_T];
+        assert_ok(ncrf_lattice_viterbi(&lattice, p->emissions, p->T, p->best, &err));
+        assert_memory_equal(paths, p->best, p->T * sizeof *paths);
+        assert_ok(ncrf_lattice_forward(&lattice, p->emissions, p->T, &log_sum, &err));
+        assert_near(log_sum, log(p->sum), 1e-9);
+        ncrf_lattice_confidence(&lattice, paths, confidence);
+        for (size_t t = 0; t < p->T; t++)
+            assert_near(confidence[t], p->marginals[t * p->L + paths[t]] / p->sum, 1e-6);
+    }
+    ncrf_lattice_free(&lattice);
+}
+
+static void nbest_constraints_and_temperature_equal_enumeration(void **state)
+{
+    (void)state;
+    ncrf_random random = {3};
+    for (size_t round = 0; round < 600; round++) {
+        problem p = {.T = 1 + round % MAX_T, .L = 1 + round % MAX_L};
+        ncrf_random_fill(&random, p.transitions, NCRF_COUNT(p.transitions), 3);
+        ncrf_random_fill(&random, p.emissions, NCRF_COUNT(p.emissions), 3);
+        const bool ties = ncrf_random_below(&random, 2);
+        for (size_t i = 0; ties && i < NCRF_COUNT(p.transitions); i++)
+            p.transitions[i] = truncf(p.transitions[i]);
+        for (size_t i = 0; ties && i < NCRF_COUNT(p.emissions); i++)
+            p.emissions[i] = truncf(p.emissions[i]);
+        unsigned masks[MAX_T];
+        for (size_t t = 0; t < MAX_T; t++)
+            masks[t] =
+                ncrf_random_below(&random, 3) ? ~0U : (unsigned)ncrf_random_below(&random, 32);
+        compare_nbest(&p, masks, 1 + ncrf_random_below(&random, MAX_WANTED),
+                      0.5 * (double)(1 + ncrf_random_below(&random, 4)));
+    }
+}
+
 static void a_position_with_no_tag_leaves_no_path(void **state)
 {
     (void)state;
@@ -161,6 +262,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equals_enumeration),
+        cmocka_unit_test(nbest_constraints_and_temperature_equal_enumeration),
         cmocka_unit_test(a_position_with_no_tag_leaves_no_path),
         cmocka_unit_test(is_stable_on_200000_tokens),
         cmocka_unit_test(takes_hundreds_of_tags),

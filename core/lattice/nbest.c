@@ -1,0 +1,114 @@
+/* The best paths, as detours from the best one (Lawler 1972).
+ *
+ * With best[t][i] for the top score of a path's start that ends in tag i at t, a path can be read
+ * from its end: before tag j, tag i is worth best[t][i] + transitions[i][j], and to take any but
+ * the top one is a detour that loses the difference. Undoing a path's earliest detour gives its
+ * parent, which scores no less. So the next best path is always one detour from a path already
+ * found, and memory does not grow with the number of paths wanted. */
+#include "lattice/lattice.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/vectorize.h"
+
+typedef struct {
+    double loss; /* Against the best path. */
+    size_t parent, position;
+    ncrf_tag tag;
+} detour;
+
+typedef struct {
+    const ncrf_lattice *lattice;
+    size_t length;
+    detour *ranking; /* The paths found, then the best candidates, by loss. */
+    size_t count, wanted;
+} search;
+
+/* best[t][j] = emissions[t][j] + max_i (best[t-1][i] + transitions[i][j]) */
+NCRF_VECTORIZED static void fill_best(const float *transitions, const float *emissions, size_t T,
+                                      size_t L, double *best)
+{
+    for (size_t j = 0; j < L; j++)
+        best[j] = (double)transitions[L * L + j] + emissions[j];
+    for (size_t t = 1; t < T; t++) {
+        double *restrict row = best + t * L;
+        for (size_t j = 0; j < L; j++)
+            row[j] = -INFINITY;
+        for (size_t i = 0; i < L; i++) {
+            const double previous = best[(t - 1) * L + i];
+            for (size_t j = 0; j < L; j++) {
+                double score = previous + transitions[i * L + j];
+                row[j] = score > row[j] ? score : row[j];
+            }
+        }
+        for (size_t j = 0; j < L; j++)
+            row[j] += emissions[t * L + j];
+    }
+}
+
+/* Fills `worth` for position t, given the rest of the path. Gives the lowest of the top tags. */
+static size_t weigh(const search *s, const ncrf_tag *path, size_t t, double *worth)
+{
+    const size_t L = s->lattice->tags;
+    const bool last = t + 1 == s->length;
+    const float *onward = s->lattice->transitions + (last ? (L + 1) * L : path[t + 1]);
+    const double *best = s->lattice->alpha.items + t * L;
+    size_t top = 0;
+    for (size_t i = 0; i < L; i++) {
+        worth[i] = best[i] + onward[last ? i : i * L];
+        top = worth[i] > worth[top] ? i : top;
+    }
+    return top;
+}
+
+static void offer(search *s, detour candidate)
+{
+    if (!(candidate.loss < (s->count < s->wanted ? INFINITY : s->ranking[s->count - 1].loss)))
+        return;
+    size_t at = s->count < s->wanted ? s->count++ : s->count - 1;
+    for (; s->ranking[at - 1].loss > candidate.loss; at--)
+        s->ranking[at] = s->ranking[at - 1];
+    s->ranking[at] = candidate;
+}
+
+/* Completes path k before its detour, and offers its children. False if it is forbidden. */
+static bool follow(search *s, size_t k, ncrf_tag *path)
+{
+    double *worth = s->lattice->scratch.items;
+    const detour taken = s->ranking[k];
+    for (size_t t = taken.position; t-- > 0;) {
+        const size_t top = weigh(s, path, t, worth);
+        if (isinf(worth[top]))
+            return false;
+        path[t] = (ncrf_tag)top;
+        for (size_t i = 0; k + 1 < s->wanted && i < s->lattice->tags; i++)
+            if (i != top)
+                offer(s, (detour){taken.loss + (worth[top] - worth[i]), k, t, (ncrf_tag)i});
+    }
+    return true;
+}
+
+ncrf_status ncrf_lattice_nbest(ncrf_lattice *lattice, const float *emissions, size_t length,
+                               size_t wanted, ncrf_tag *paths, size_t *found, ncrf_error *err)
+{
+    *found = 0;
+    if (!NCRF_RESERVE(lattice->alpha, length * lattice->tags))
+        return ncrf_fail_memory(err);
+    search s = {lattice, length, malloc(wanted * sizeof(detour)), 1, wanted};
+    if (!s.ranking)
+        return ncrf_fail_memory(err);
+    fill_best(lattice->transitions, emissions, length, lattice->tags, lattice->alpha.items);
+    s.ranking[0] = (detour){.position = length};
+    for (size_t k = 0; k < s.count; k++) {
+        ncrf_tag *path = paths + k * length;
+        if (k > 0) {
+            memcpy(path, paths + s.ranking[k].parent * length, length * sizeof *path);
+            path[s.ranking[k].position] = s.ranking[k].tag;
+        }
+        *found += follow(&s, k, path);
+    }
+    free(s.ranking);
+    return NCRF_OK;
+}
