@@ -17,3 +17,14 @@ def read(path: Path) -> list[Sentence]:
 
 def copy_head(source: Path, target: Path, sentences: int) -> None:
     target.write_text("".join(f"{b}\n\n" for b in _blocks(source)[:sentences]), encoding="utf-8")
+
+
+def raw_text(path: Path) -> str:
+    """The `# text` lines as running prose, with a blank line before each paragraph or document."""
+    text = []
+    for line in path.read_text(encoding="utf-8").split("\n"):
+        if line.startswith(("# newpar", "# newdoc")) and text:
+            text[-1] = "\n\n"
+        elif line.startswith("# text = "):
+            text += [line.removeprefix("# text = "), " "]
+    return "".join(text)
