@@ -3,7 +3,7 @@ pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 
 # libncrf: all that serving needs.
 file(GLOB sources CONFIGURE_DEPENDS base/*.c text/*.c lattice/*.c model/*.c infer/*.c
-     infer/reference/*.c infer/cpu/*.c)
+     infer/reference/*.c infer/cpu/*.c infer/tokenizer/*.c)
 add_library(ncrf_core STATIC ${sources})
 set_target_properties(ncrf_core PROPERTIES OUTPUT_NAME ncrf)
 target_include_directories(ncrf_core PUBLIC . include)
@@ -25,6 +25,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # Training is a library of its own, so that the daemon links neither it nor OpenBLAS.
-file(GLOB sources CONFIGURE_DEPENDS train/*.c)
+file(GLOB sources CONFIGURE_DEPENDS train/*.c train/*/*.c)
 add_library(ncrf_train STATIC ${sources})
 target_link_libraries(ncrf_train PUBLIC ncrf_core PkgConfig::OPENBLAS)

@@ -14,6 +14,8 @@
 struct ncrf_tagger {
     ncrf_compiled compiled;
     const ncrf_kernels *kernels; /* NULL for the reference back end. */
+    ncrf_factors factors;
+    size_t gpu_min_tokens;
     ncrf_tagger_info info;
 };
 
@@ -36,14 +38,16 @@ ncrf_status ncrf_tagger_compile(const ncrf_model *model, ncrf_backend backend, n
     if (!tagger)
         return ncrf_fail_memory(err);
     ncrf_status status = ncrf_compile(model, &tagger->compiled, err);
+    if (status == NCRF_OK)
+        status = ncrf_factors_make(&tagger->compiled, &tagger->factors, err);
     if (status != NCRF_OK) {
-        free(tagger);
+        ncrf_tagger_close(tagger);
         return status;
     }
     tagger->kernels = backend == NCRF_BACKEND_REFERENCE ? NULL : ncrf_cpu_kernels(backend);
     tagger->info.backend = tagger->kernels ? "cpu" : "reference";
     tagger->info.kernel = tagger->kernels ? tagger->kernels->name : "plain";
-    tagger->info.bytes = ncrf_compiled_bytes(&tagger->compiled);
+    tagger->info.bytes = ncrf_compiled_bytes(&tagger->compiled) + tagger->factors.arena.bytes;
     *out = tagger;
     return NCRF_OK;
 }
@@ -85,6 +89,7 @@ void ncrf_tagger_close(ncrf_tagger *tagger)
 {
     if (!tagger)
         return;
+    ncrf_factors_free(&tagger->factors);
     ncrf_compiled_free(&tagger->compiled);
     json_decref(tagger->info.manifest);
     free(tagger);
@@ -117,11 +122,54 @@ bool ncrf_tagger_knows(const ncrf_tagger *tagger, ncrf_str token)
     return ncrf_compiled_knows(&tagger->compiled, ncrf_word_id(&tagger->compiled.words, &spelling));
 }
 
+const char *ncrf_tagger_backend(const ncrf_tagger *tagger)
+{
+    return tagger->info.backend;
+}
+
+void ncrf_tagger_set_gpu_min_tokens(ncrf_tagger *tagger, size_t tokens)
+{
+    tagger->gpu_min_tokens = tokens;
+}
+
+size_t ncrf_tagger_batch_tokens(const ncrf_tagger *tagger)
+{
+    (void)tagger;
+    return 0;
+}
+
+static void forget_last_batch(ncrf_work *work)
+{
+    work->unknown_tokens = 0;
+    work->used_gpu = false;
+    work->gpu_fault.status = NCRF_OK;
+}
+
+ncrf_status ncrf_tagger_confidence(const ncrf_tagger *tagger, ncrf_work *work,
+                                   const ncrf_batch *batch, ncrf_tag *tags, float *confidence,
+                                   ncrf_error *err)
+{
+    forget_last_batch(work);
+    if (!tagger->kernels)
+        return ncrf_reference_tag(&tagger->compiled, &tagger->factors, work, batch, tags,
+                                  confidence, err);
+    return ncrf_cpu_confidence(&tagger->compiled, &tagger->factors, tagger->kernels, work, batch,
+                               tags, confidence, err);
+}
+
 ncrf_status ncrf_tagger_tag(const ncrf_tagger *tagger, ncrf_work *work, const ncrf_batch *batch,
                             ncrf_tag *tags, ncrf_error *err)
 {
-    work->unknown_tokens = 0;
+    return ncrf_tagger_confidence(tagger, work, batch, tags, NULL, err);
+}
+
+ncrf_status ncrf_tagger_emissions(const ncrf_tagger *tagger, ncrf_work *work,
+                                  const ncrf_str *tokens, size_t length, float *out,
+                                  ncrf_error *err)
+{
+    forget_last_batch(work);
     if (!tagger->kernels)
-        return ncrf_reference_tag(&tagger->compiled, work, batch, tags, err);
-    return ncrf_cpu_tag(&tagger->compiled, tagger->kernels, work, batch, tags, err);
+        return ncrf_reference_emissions(&tagger->compiled, tokens, length, out,
+                                        &work->unknown_tokens, err);
+    return ncrf_cpu_emissions(&tagger->compiled, tagger->kernels, work, tokens, length, out, err);
 }

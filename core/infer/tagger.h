@@ -37,9 +37,12 @@ ncrf_status ncrf_tagger_compile(const ncrf_model *model, ncrf_backend backend, n
 
 typedef struct {
     uint32_t version;    /* The folder's name; 0 if that is no version. */
-    const char *backend; /* "cpu" or "reference" */
-    const char *kernel;  /* "avx512", "avx2", "portable" or "plain" */
+    const char *backend; /* At load: "cuda", "cpu" or "reference". See ncrf_tagger_backend. */
+    const char *kernel;  /* On the CPU: "avx512", "avx2", "portable" or "plain". */
     size_t bytes;        /* The memory that its tables take. */
+    const char *device;  /* The GPU's name, or NULL. */
+    size_t device_bytes; /* All that it holds on the GPU. Fixed at load. */
+    const char *no_gpu;  /* Why `auto` passed over the GPU, or NULL. */
     json_t *manifest;    /* The tagger's own. jansson marks a tree while it dumps or copies it, so
                             do either before threads share the tagger. */
 } ncrf_tagger_info;
@@ -47,10 +50,41 @@ typedef struct {
 const ncrf_tagger_info *ncrf_tagger_describe(const ncrf_tagger *tagger);
 const ncrf_compiled *ncrf_tagger_compiled(const ncrf_tagger *tagger);
 
+/* The back end now in use. "cuda" turns into "cpu" after a fault that the device does not get over.
+ */
+const char *ncrf_tagger_backend(const ncrf_tagger *tagger);
+
+/* Under `auto`, a batch of fewer tokens than this stays on the CPU; under `cuda` none does. Call it
+ * before threads share the tagger. */
+#define NCRF_GPU_MIN_TOKENS "2048" /* The default, as a settings table spells it. */
+void ncrf_tagger_set_gpu_min_tokens(ncrf_tagger *tagger, size_t tokens);
+
+/* How many tokens a batch needs to keep the GPU busy; 0 while the CPU is in use. */
+size_t ncrf_tagger_batch_tokens(const ncrf_tagger *tagger);
+
+/* As ncrf_tagger_tag, and writes the marginal probability of tags[i] to confidence[i], with all
+ * scores divided by the model's temperature. Every back end gives the same bits. */
+ncrf_status ncrf_tagger_confidence(const ncrf_tagger *tagger, ncrf_work *work,
+                                   const ncrf_batch *batch, ncrf_tag *tags, float *confidence,
+                                   ncrf_error *err);
+
+/* φ + d of one sentence, length × L, to go with the compiled model's lattice_transitions. They are
+ * computed on the CPU, and not divided by the temperature. */
+ncrf_status ncrf_tagger_emissions(const ncrf_tagger *tagger, ncrf_work *work,
+                                  const ncrf_str *tokens, size_t length, float *out,
+                                  ncrf_error *err);
+
 /* Whether the labeled training data held this token's word, in any case and with any digits. */
 bool ncrf_tagger_knows(const ncrf_tagger *tagger, ncrf_str token);
 
 /* How many tokens of the last batch that `work` tagged were not known in that sense. */
 size_t ncrf_work_unknown_tokens(const ncrf_work *work);
+
+/* Whether the GPU answered that batch. */
+bool ncrf_work_used_gpu(const ncrf_work *work);
+
+/* If the GPU failed on that batch and the CPU answered instead, CUDA's error; otherwise NULL. It
+ * lasts until `work` is used again. */
+const char *ncrf_work_gpu_fault(const ncrf_work *work);
 
 #endif

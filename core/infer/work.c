@@ -38,3 +38,13 @@ size_t ncrf_work_unknown_tokens(const ncrf_work *work)
 {
     return work->unknown_tokens;
 }
+
+bool ncrf_work_used_gpu(const ncrf_work *work)
+{
+    return work->used_gpu;
+}
+
+const char *ncrf_work_gpu_fault(const ncrf_work *work)
+{
+    return work->gpu_fault.status == NCRF_OK ? NULL : work->gpu_fault.message;
+}

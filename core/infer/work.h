@@ -2,12 +2,16 @@
 #ifndef NCRF_INFER_WORK_H
 #define NCRF_INFER_WORK_H
 
+#include "base/error.h"
 #include "base/memory.h"
 
 struct ncrf_work {
     void *memory;
     size_t capacity;
-    size_t unknown_tokens; /* In the last batch. */
+    /* Of the last batch: */
+    size_t unknown_tokens;
+    bool used_gpu;
+    ncrf_error gpu_fault; /* NCRF_OK if there was none. */
 };
 
 /* At least `bytes`, on a cache line, with any earlier contents lost. NULL without memory. */

@@ -23,6 +23,12 @@ typedef struct {
     uint32_t ids[SPAN];
     uint8_t flags[SPAN];
     size_t unknown;
+
+    /* For confidences alone; without them `factors` is NULL. */
+    const ncrf_factors *factors;
+    int32_t *emissions; /* BLOCK × tag_stride: a copy, since Viterbi works in place */
+    ncrf_run run;
+    double *alpha_borders; /* As `borders`. */
 } block;
 
 const ncrf_kernels *ncrf_cpu_kernels(ncrf_backend backend)
@@ -76,8 +82,17 @@ static void emit(block *b, size_t count)
     b->kernels->emit(compiled, b->hidden, count, b->scores);
 }
 
+static void weigh_short(block *b, const int32_t *emissions, size_t length, const ncrf_tag *tags,
+                        float *confidence)
+{
+    b->run.count = length;
+    b->run.tags = tags;
+    ncrf_confidence_forward(b->factors, &b->run, emissions, NULL);
+    ncrf_confidence_backward(b->factors, &b->run, true, confidence);
+}
+
 /* Sentences that fit in one block together. */
-static void tag_short(block *b, const ncrf_batch *batch, ncrf_tag *tags)
+static void tag_short(block *b, const ncrf_batch *batch, ncrf_tag *tags, float *confidence)
 {
     const ncrf_compiled *compiled = b->compiled;
     const size_t first = batch->starts[0];
@@ -95,16 +110,21 @@ static void tag_short(block *b, const ncrf_batch *batch, ncrf_tag *tags)
     for (size_t s = 0; s < batch->sentences; s++) {
         size_t length = batch->starts[s + 1] - batch->starts[s];
         int32_t *scores = b->scores + (batch->starts[s] - first) * compiled->tag_stride;
+        if (confidence)
+            memcpy(b->emissions, scores, length * compiled->tag_stride * sizeof *scores);
         b->kernels->forward(compiled, NULL, length, scores);
         b->kernels->backtrace(compiled, scores, length, compiled->tags.count,
                               tags + batch->starts[s]);
+        if (confidence)
+            weigh_short(b, b->emissions, length, tags + batch->starts[s],
+                        confidence + batch->starts[s]);
     }
 }
 
-/* Takes block `index` of a long sentence as far as the scores of its best paths. Gives how many of
- * its tokens are unknown. */
-static size_t advance(block *b, const ncrf_str *tokens, size_t length, ncrf_case letters,
-                      size_t index)
+/* Takes block `index` of a long sentence as far as its emissions. Gives how many of its tokens are
+ * unknown. */
+static size_t encode(block *b, const ncrf_str *tokens, size_t length, ncrf_case letters,
+                     size_t index)
 {
     const ncrf_compiled *compiled = b->compiled;
     const size_t stride = compiled->tag_stride;
@@ -119,11 +139,18 @@ static size_t advance(block *b, const ncrf_str *tokens, size_t length, ncrf_case
     hide(b, 0, before, before + rows, span, letters, 0);
     emit(b, rows);
     memmove(b->scores, b->scores + (from - first) * stride, count * stride * sizeof *b->scores);
-    b->kernels->forward(compiled, index ? b->borders + (index - 1) * stride : NULL, count,
+    return ncrf_flags_unlabeled(b->flags + before + from - first, count);
+}
+
+/* Takes encoded block `index` on to the scores of its best paths. */
+static void advance(block *b, size_t length, size_t index)
+{
+    const size_t stride = b->compiled->tag_stride;
+    const size_t count = ncrf_min(BLOCK, length - index * BLOCK);
+    b->kernels->forward(b->compiled, index ? b->borders + (index - 1) * stride : NULL, count,
                         b->scores);
     memcpy(b->borders + index * stride, b->scores + (count - 1) * stride,
            stride * sizeof *b->scores);
-    return ncrf_flags_unlabeled(b->flags + before + from - first, count);
 }
 
 /* Keeps one row of scores for each block on the way out, and computes the block again on the way
@@ -132,11 +159,14 @@ static void tag_long(block *b, const ncrf_str *tokens, size_t length, ncrf_tag *
 {
     const ncrf_case letters = ncrf_sentence_case(tokens, length);
     const size_t last = (length - 1) / BLOCK;
-    for (size_t index = 0; index < last; index++)
-        advance(b, tokens, length, letters, index);
+    for (size_t index = 0; index < last; index++) {
+        encode(b, tokens, length, letters, index);
+        advance(b, length, index);
+    }
     size_t next = b->compiled->tags.count;
     for (size_t index = last + 1; index-- > 0;) {
-        b->unknown += advance(b, tokens, length, letters, index);
+        b->unknown += encode(b, tokens, length, letters, index);
+        advance(b, length, index);
         size_t from = index * BLOCK;
         b->kernels->backtrace(b->compiled, b->scores, ncrf_min(BLOCK, length - from), next,
                               tags + from);
@@ -144,42 +174,120 @@ static void tag_long(block *b, const ncrf_str *tokens, size_t length, ncrf_tag *
     }
 }
 
+/* Takes encoded block `index` through the forward pass of its confidences. */
+static void advance_alpha(block *b, const ncrf_tag *tags, size_t length, size_t index)
+{
+    const size_t width = b->factors->width;
+    b->run.count = ncrf_min(BLOCK, length - index * BLOCK);
+    b->run.tags = tags + index * BLOCK;
+    ncrf_confidence_forward(b->factors, &b->run, b->scores,
+                            index ? b->alpha_borders + (index - 1) * width : NULL);
+    memcpy(b->alpha_borders + index * width, b->run.alpha + (b->run.count - 1) * width,
+           width * sizeof(double));
+}
+
+/* Out and back again, as in tag_long. */
+static void weigh_long(block *b, const ncrf_str *tokens, size_t length, const ncrf_tag *tags,
+                       float *confidence)
+{
+    const ncrf_case letters = ncrf_sentence_case(tokens, length);
+    const size_t last = (length - 1) / BLOCK;
+    for (size_t index = 0; index < last; index++) {
+        encode(b, tokens, length, letters, index);
+        advance_alpha(b, tags, length, index);
+    }
+    for (size_t index = last + 1; index-- > 0;) {
+        encode(b, tokens, length, letters, index);
+        advance_alpha(b, tags, length, index);
+        ncrf_confidence_backward(b->factors, &b->run, index == last, confidence + index * BLOCK);
+    }
+}
+
 static bool lay_out(block *b, ncrf_work *work, size_t tokens)
 {
     const ncrf_compiled *compiled = b->compiled;
+    const size_t blocks = tokens / BLOCK + 1;
+    const size_t width = b->factors ? b->factors->width : 0;
+    const size_t copies = b->factors ? BLOCK : 0;
     const size_t shorts = SPAN * compiled->row_size + 2 * ROWS * compiled->hidden;
-    const size_t ints = (ROWS + tokens / BLOCK + 1) * compiled->tag_stride;
-    b->scores = ncrf_work_memory(work, ints * sizeof(int32_t) + shorts * sizeof(int16_t));
+    const size_t ints = (ROWS + blocks + copies) * compiled->tag_stride;
+    const size_t doubles = (2 * BLOCK + 2 + blocks) * width;
+    b->scores = ncrf_work_memory(work, ints * sizeof(int32_t) + shorts * sizeof(int16_t) +
+                                           doubles * sizeof(double));
     if (!b->scores)
         return false;
     b->borders = b->scores + ROWS * compiled->tag_stride;
+    b->emissions = b->borders + blocks * compiled->tag_stride;
     b->hidden = (int16_t *)(b->scores + ints);
     b->spare = b->hidden + ROWS * compiled->hidden;
     b->lookup = (ncrf_lookup){b->ids, b->flags, b->spare + ROWS * compiled->hidden, 0};
+    b->run.evidence = (double *)(b->hidden + shorts);
+    b->run.alpha = b->run.evidence + BLOCK * width;
+    b->run.ahead = b->run.alpha + BLOCK * width;
+    b->alpha_borders = b->run.ahead + 2 * width;
     return true;
+}
+
+/* A block is too large to zero for each call. */
+static void prepare(block *b, const ncrf_compiled *compiled, const ncrf_factors *factors,
+                    const ncrf_kernels *kernels)
+{
+    b->compiled = compiled;
+    b->factors = factors;
+    b->kernels = kernels;
+    b->unknown = 0;
+}
+
+ncrf_status ncrf_cpu_confidence(const ncrf_compiled *compiled, const ncrf_factors *factors,
+                                const ncrf_kernels *kernels, ncrf_work *work,
+                                const ncrf_batch *batch, ncrf_tag *tags, float *confidence,
+                                ncrf_error *err)
+{
+    block b;
+    prepare(&b, compiled, confidence ? factors : NULL, kernels);
+    const size_t *starts = batch->starts;
+    for (size_t s = 0; s < batch->sentences;) {
+        const size_t first = starts[s];
+        const size_t length = starts[s + 1] - first;
+        if (!lay_out(&b, work, length))
+            return ncrf_fail_memory(err);
+        size_t count = 1;
+        while (s + count < batch->sentences && starts[s + count + 1] - first <= BLOCK)
+            count++;
+        if (length > BLOCK)
+            tag_long(&b, batch->tokens + first, length, tags + first);
+        else
+            tag_short(&b, &(ncrf_batch){batch->tokens, starts + s, count}, tags, confidence);
+        if (length > BLOCK && confidence)
+            weigh_long(&b, batch->tokens + first, length, tags + first, confidence + first);
+        s += count;
+    }
+    work->unknown_tokens += b.unknown;
+    return NCRF_OK;
 }
 
 ncrf_status ncrf_cpu_tag(const ncrf_compiled *compiled, const ncrf_kernels *kernels,
                          ncrf_work *work, const ncrf_batch *batch, ncrf_tag *tags, ncrf_error *err)
 {
+    return ncrf_cpu_confidence(compiled, NULL, kernels, work, batch, tags, NULL, err);
+}
+
+ncrf_status ncrf_cpu_emissions(const ncrf_compiled *compiled, const ncrf_kernels *kernels,
+                               ncrf_work *work, const ncrf_str *tokens, size_t length, float *out,
+                               ncrf_error *err)
+{
     block b;
-    b.compiled = compiled;
-    b.kernels = kernels;
-    b.unknown = 0;
-    const size_t *starts = batch->starts;
-    for (size_t s = 0; s < batch->sentences;) {
-        size_t length = starts[s + 1] - starts[s];
-        if (!lay_out(&b, work, length))
-            return ncrf_fail_memory(err);
-        size_t count = 1;
-        while (s + count < batch->sentences && starts[s + count + 1] - starts[s] <= BLOCK)
-            count++;
-        if (length > BLOCK)
-            tag_long(&b, batch->tokens + starts[s], length, tags + starts[s]);
-        else
-            tag_short(&b, &(ncrf_batch){batch->tokens, starts + s, count}, tags);
-        s += count;
+    prepare(&b, compiled, NULL, kernels);
+    if (!lay_out(&b, work, 0))
+        return ncrf_fail_memory(err);
+    const size_t L = compiled->tags.count;
+    const ncrf_case letters = ncrf_sentence_case(tokens, length);
+    for (size_t t = 0; t < length; t++) {
+        if (t % BLOCK == 0)
+            work->unknown_tokens += encode(&b, tokens, length, letters, t / BLOCK);
+        const int32_t *scores = b.scores + t % BLOCK * compiled->tag_stride;
+        for (size_t y = 0; y < L; y++)
+            out[t * L + y] = (float)scores[y] * compiled->unit;
     }
-    work->unknown_tokens += b.unknown;
     return NCRF_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef NCRF_INFER_CPU_H
 #define NCRF_INFER_CPU_H
 
+#include "infer/confidence.h"
 #include "infer/cpu/kernels.h"
 #include "infer/tagger.h"
 
@@ -11,5 +12,16 @@ const ncrf_kernels *ncrf_cpu_kernels(ncrf_backend backend);
 
 ncrf_status ncrf_cpu_tag(const ncrf_compiled *compiled, const ncrf_kernels *kernels,
                          ncrf_work *work, const ncrf_batch *batch, ncrf_tag *tags, ncrf_error *err);
+
+/* As ncrf_cpu_tag, and unless `confidence` is NULL writes each tag's marginal to it. */
+ncrf_status ncrf_cpu_confidence(const ncrf_compiled *compiled, const ncrf_factors *factors,
+                                const ncrf_kernels *kernels, ncrf_work *work,
+                                const ncrf_batch *batch, ncrf_tag *tags, float *confidence,
+                                ncrf_error *err);
+
+/* φ + d for one sentence, length × L. */
+ncrf_status ncrf_cpu_emissions(const ncrf_compiled *compiled, const ncrf_kernels *kernels,
+                               ncrf_work *work, const ncrf_str *tokens, size_t length, float *out,
+                               ncrf_error *err);
 
 #endif

@@ -94,34 +94,68 @@ ncrf_status ncrf_reference_emissions(const ncrf_compiled *compiled, const ncrf_s
     return NCRF_OK;
 }
 
-static ncrf_status tag_sentence(const ncrf_compiled *compiled, ncrf_lattice *lattice,
-                                const ncrf_str *tokens, size_t length, ncrf_tag *tags,
-                                size_t *unknown, ncrf_error *err)
+typedef struct {
+    const ncrf_compiled *compiled;
+    const ncrf_factors *factors;
+    ncrf_lattice lattice;
+    size_t unknown;
+} reference;
+
+static ncrf_status weigh(const reference *r, const float *emissions, size_t length,
+                         const ncrf_tag *tags, float *confidence, ncrf_error *err)
 {
-    float *emissions = calloc(length, compiled->tags.count * sizeof *emissions);
+    const size_t L = r->factors->tags;
+    const size_t stride = r->factors->tag_stride;
+    ncrf_arena arena = {0};
+    int32_t *scores = NCRF_NEW(&arena, int32_t, length * stride);
+    ncrf_run run = {.count = length, .tags = tags};
+    run.evidence = NCRF_NEW(&arena, double, length * r->factors->width);
+    run.alpha = NCRF_NEW(&arena, double, length * r->factors->width);
+    run.ahead = NCRF_NEW(&arena, double, 2 * r->factors->width);
+    if (arena.failed) {
+        ncrf_arena_free(&arena);
+        return ncrf_fail_memory(err);
+    }
+    for (size_t t = 0; t < length; t++)
+        for (size_t y = 0; y < L; y++)
+            scores[t * stride + y] = (int32_t)(emissions[t * L + y] / r->compiled->unit);
+    ncrf_confidence_forward(r->factors, &run, scores, NULL);
+    ncrf_confidence_backward(r->factors, &run, true, confidence);
+    ncrf_arena_free(&arena);
+    return NCRF_OK;
+}
+
+static ncrf_status tag_sentence(reference *r, const ncrf_str *tokens, size_t length, ncrf_tag *tags,
+                                float *confidence, ncrf_error *err)
+{
+    float *emissions = calloc(length, r->compiled->tags.count * sizeof *emissions);
     if (!emissions)
         return ncrf_fail_memory(err);
     ncrf_status status =
-        ncrf_reference_emissions(compiled, tokens, length, emissions, unknown, err);
+        ncrf_reference_emissions(r->compiled, tokens, length, emissions, &r->unknown, err);
     if (status == NCRF_OK)
-        status = ncrf_lattice_viterbi(lattice, emissions, length, tags, err);
+        status = ncrf_lattice_viterbi(&r->lattice, emissions, length, tags, err);
+    if (status == NCRF_OK && confidence)
+        status = weigh(r, emissions, length, tags, confidence, err);
     free(emissions);
     return status;
 }
 
-ncrf_status ncrf_reference_tag(const ncrf_compiled *compiled, ncrf_work *work,
-                               const ncrf_batch *batch, ncrf_tag *tags, ncrf_error *err)
+ncrf_status ncrf_reference_tag(const ncrf_compiled *compiled, const ncrf_factors *factors,
+                               ncrf_work *work, const ncrf_batch *batch, ncrf_tag *tags,
+                               float *confidence, ncrf_error *err)
 {
-    ncrf_lattice lattice = {0};
+    reference r = {.compiled = compiled, .factors = factors};
     ncrf_status status =
-        ncrf_lattice_prepare(&lattice, compiled->lattice_transitions, compiled->tags.count, err);
+        ncrf_lattice_prepare(&r.lattice, compiled->lattice_transitions, compiled->tags.count, err);
     for (size_t s = 0; s < batch->sentences && status == NCRF_OK; s++) {
         size_t start = batch->starts[s];
         size_t length = batch->starts[s + 1] - start;
         if (length > 0)
-            status = tag_sentence(compiled, &lattice, batch->tokens + start, length, tags + start,
-                                  &work->unknown_tokens, err);
+            status = tag_sentence(&r, batch->tokens + start, length, tags + start,
+                                  confidence ? confidence + start : NULL, err);
     }
-    ncrf_lattice_free(&lattice);
+    ncrf_lattice_free(&r.lattice);
+    work->unknown_tokens += r.unknown;
     return status;
 }

@@ -3,14 +3,16 @@
 #ifndef NCRF_INFER_REFERENCE_H
 #define NCRF_INFER_REFERENCE_H
 
-#include "infer/compiled.h"
+#include "infer/confidence.h"
 
 /* φ + d for one sentence, length × L. Adds the tokens of unlabeled words to *unknown. */
 ncrf_status ncrf_reference_emissions(const ncrf_compiled *compiled, const ncrf_str *tokens,
                                      size_t length, float *emissions, size_t *unknown,
                                      ncrf_error *err);
 
-ncrf_status ncrf_reference_tag(const ncrf_compiled *compiled, ncrf_work *work,
-                               const ncrf_batch *batch, ncrf_tag *tags, ncrf_error *err);
+/* Unless `confidence` is NULL, also writes each tag's marginal, from whole sentences at once. */
+ncrf_status ncrf_reference_tag(const ncrf_compiled *compiled, const ncrf_factors *factors,
+                               ncrf_work *work, const ncrf_batch *batch, ncrf_tag *tags,
+                               float *confidence, ncrf_error *err);
 
 #endif
