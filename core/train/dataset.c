@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
+#include "train/holdout.h"
 #include "train/source.h"
 
 enum {
     NAMED_TAGS = 8
 };
 
-static void corpus_free(ncrf_corpus *corpus)
+void ncrf_corpus_free(ncrf_corpus *corpus)
 {
     free(corpus->forms.items);
     free(corpus->tags.items);
@@ -20,15 +21,17 @@ void ncrf_dataset_free(ncrf_dataset *data)
 {
     ncrf_tally_free(&data->forms);
     ncrf_vocab_free(&data->tags);
-    corpus_free(&data->train);
-    corpus_free(&data->dev);
-    corpus_free(&data->unlabeled);
+    ncrf_corpus_free(&data->train);
+    ncrf_corpus_free(&data->dev);
+    ncrf_corpus_free(&data->unlabeled);
+    free(data->tuning.items);
+    free(data->judging.items);
     free(data->encoded.items);
     json_decref(data->sources);
     *data = (ncrf_dataset){0};
 }
 
-static bool corpus_append(ncrf_corpus *corpus, ncrf_example example)
+bool ncrf_corpus_append(ncrf_corpus *corpus, ncrf_example example)
 {
     for (size_t t = 0; t < example.length; t++)
         if (!NCRF_PUSH(corpus->forms, example.forms[t]) ||
@@ -69,54 +72,6 @@ static ncrf_status add_dev(void *context, const ncrf_sentence *sentence, ncrf_er
     return ncrf_dataset_add(data, &data->dev, sentence, err);
 }
 
-/* In [0, 1), from the sentence's words alone: not its tags, its place or the seed. */
-static double sentence_hash(const ncrf_dataset *data, ncrf_example example)
-{
-    uint64_t hash = 0;
-    for (size_t t = 0; t < example.length; t++) {
-        ncrf_str form = ncrf_vocab_get(&data->forms.strings, example.forms[t]);
-        hash = XXH3_64bits_withSeed(form.data, form.size, hash);
-    }
-    return (double)(hash >> 11U) * 0x1p-53;
-}
-
-static bool has_tags(const ncrf_corpus *corpus)
-{
-    for (size_t t = 0; t < corpus->tags.count; t++)
-        if (corpus->tags.items[t] != NCRF_NO_TAG)
-            return true;
-    return false;
-}
-
-static ncrf_status hold_out(ncrf_dataset *data, const ncrf_run *run, ncrf_error *err)
-{
-    const size_t total = data->train.ends.count;
-    ncrf_corpus kept = {0};
-    bool ok = true;
-    for (size_t s = 0; ok && s < total; s++) {
-        ncrf_example example = ncrf_corpus_get(&data->train, s);
-        bool held = sentence_hash(data, example) < run->options->dev_share;
-        ok = corpus_append(held ? &data->dev : &kept, example);
-    }
-    size_t held_out = 0;
-    if (ok && has_tags(&kept) && has_tags(&data->dev)) {
-        corpus_free(&data->train);
-        data->train = kept;
-        held_out = data->dev.ends.count;
-        ncrf_run_note(run, "no --dev: held out %zu of %zu sentences, chosen by a hash of each",
-                      held_out, total);
-    } else {
-        corpus_free(&kept);
-        corpus_free(&data->dev);
-        for (size_t s = 0; ok && s < total; s++)
-            ok = corpus_append(&data->dev, ncrf_corpus_get(&data->train, s));
-        ncrf_run_note(run, "no --dev, and too few sentences to have any held out: the dev scores "
-                           "are those of the training data");
-    }
-    ok = ok && !json_object_set_new(data->sources, "held_out", json_integer((json_int_t)held_out));
-    return ok ? NCRF_OK : ncrf_fail_memory(err);
-}
-
 static void renumber(ncrf_corpus *corpus, const ncrf_vocab *from, const ncrf_vocab *to)
 {
     for (ncrf_tag *tag = corpus->tags.items; tag < corpus->tags.items + corpus->tags.count; tag++)
@@ -124,7 +79,7 @@ static void renumber(ncrf_corpus *corpus, const ncrf_vocab *from, const ncrf_voc
             *tag = (ncrf_tag)ncrf_vocab_find(to, ncrf_vocab_get(from, *tag));
 }
 
-static ncrf_status order_tags(ncrf_dataset *data, ncrf_error *err)
+static ncrf_status order_tags(ncrf_dataset *data, const ncrf_model *parent, ncrf_error *err)
 {
     ncrf_tally in_train = {0};
     ncrf_vocab ordered = {0};
@@ -134,6 +89,8 @@ static ncrf_status order_tags(ncrf_dataset *data, ncrf_error *err)
         if (data->train.tags.items[t] != NCRF_NO_TAG)
             ok = ncrf_tally_add(&in_train, ncrf_vocab_get(&data->tags, data->train.tags.items[t]),
                                 0) != NCRF_NONE;
+    for (size_t y = 0; ok && parent && y < parent->tags.count; y++)
+        ok = ncrf_tally_add(&in_train, ncrf_vocab_get(&parent->tags, y), 0) != NCRF_NONE;
     ok = ok && ncrf_tally_take(&in_train, 0, SIZE_MAX, &ordered);
     data->model_tags = ordered.count;
     ok = ok && ncrf_vocab_add_all(&ordered, &data->tags, data->tags.count);
@@ -144,6 +101,9 @@ static ncrf_status order_tags(ncrf_dataset *data, ncrf_error *err)
     ncrf_tally_free(&in_train);
     ncrf_vocab_free(&data->tags);
     data->tags = ordered;
+    if (data->model_tags > NCRF_MAX_TAGS)
+        return ncrf_fail(err, NCRF_ERR_LIMIT, "with the parent's, there are more than %d tags",
+                         NCRF_MAX_TAGS);
     return ok ? NCRF_OK : ncrf_fail_memory(err);
 }
 
@@ -175,15 +135,31 @@ ncrf_status ncrf_dataset_read(ncrf_dataset *data, ncrf_run *run, ncrf_error *err
         ncrf_run_step(run, run->progress.stage, run->to, run->to);
         NCRF_TRY(ncrf_source_read(&dev, run, add_dev, data, err));
     } else {
-        NCRF_TRY(hold_out(data, run, err));
+        NCRF_TRY(ncrf_hold_out(data, run, err));
     }
-    NCRF_TRY(order_tags(data, err));
+    NCRF_TRY(order_tags(data, run->parent, err));
     for (size_t t = 0; t < data->train.forms.count; t++)
         data->forms.counts.items[data->train.forms.items[t]]++;
     ncrf_run_note(run, "train: %zu sentences, %zu tokens, %zu tags; dev: %zu sentences, %zu tokens",
                   data->train.ends.count, data->train.forms.count, data->model_tags,
                   data->dev.ends.count, data->dev.forms.count);
     note_unseen_tags(data, run);
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_dataset_text(const ncrf_dataset *data, ncrf_example example,
+                              ncrf_example_text *text, ncrf_error *err)
+{
+    if (!NCRF_RESERVE(text->memory, 2 * example.length))
+        return ncrf_fail_memory(err);
+    text->tokens = text->memory.items;
+    text->tags = text->tokens + example.length;
+    for (size_t t = 0; t < example.length; t++) {
+        text->tokens[t] = ncrf_vocab_get(&data->forms.strings, example.forms[t]);
+        text->tags[t] = example.tags[t] == NCRF_NO_TAG
+                            ? ncrf_str_of("")
+                            : ncrf_vocab_get(&data->tags, example.tags[t]);
+    }
     return NCRF_OK;
 }
 

@@ -28,6 +28,11 @@ static inline ncrf_example ncrf_corpus_get(const ncrf_corpus *corpus, size_t sen
                           corpus->ends.items[sentence] - start};
 }
 
+bool ncrf_corpus_append(ncrf_corpus *corpus, ncrf_example example); /* False without memory. */
+void ncrf_corpus_free(ncrf_corpus *corpus);                         /* Leaves it zeroed. */
+
+typedef NCRF_ARRAY(size_t) ncrf_sentence_list;
+
 /* A form as the model reads it, and its other spellings if it occurs in train. */
 typedef struct {
     ncrf_token token;
@@ -40,12 +45,15 @@ typedef struct {
     ncrf_vocab tags;  /* Train's in byte order, which are the model's; then those only in dev. */
     size_t model_tags;
     ncrf_corpus train, dev;
+    /* Half of dev chooses the epoch and the settings. The rest, less any in train, is the gate's.
+     */
+    ncrf_sentence_list tuning, judging;
     ncrf_corpus unlabeled;         /* A sample of bounded size. */
     NCRF_ARRAY(ncrf_form) encoded; /* For each form, once the model has its vocabulary. */
     json_t *sources;               /* The manifest's account of the files. */
 } ncrf_dataset;
 
-/* Reads train and dev, or holds dev out of train. */
+/* Reads train and dev, or holds dev out of train. The tags take in those of the run's parent. */
 ncrf_status ncrf_dataset_read(ncrf_dataset *data, ncrf_run *run, ncrf_error *err);
 void ncrf_dataset_free(ncrf_dataset *data);
 
@@ -55,5 +63,19 @@ ncrf_status ncrf_dataset_add(ncrf_dataset *data, ncrf_corpus *corpus, const ncrf
 
 /* Fills `encoded`, after the last sentence has been added. */
 ncrf_status ncrf_dataset_encode(ncrf_dataset *data, const ncrf_model *model, ncrf_error *err);
+
+static inline uint32_t ncrf_dataset_word(const ncrf_dataset *data, uint32_t form)
+{
+    return data->encoded.items[form].token.word;
+}
+
+/* A sentence as strings again. Starts zeroed, and ends with free(memory.items). */
+typedef struct {
+    ncrf_str *tokens, *tags; /* A tag that is not known is empty. */
+    NCRF_ARRAY(ncrf_str) memory;
+} ncrf_example_text;
+
+ncrf_status ncrf_dataset_text(const ncrf_dataset *data, ncrf_example example,
+                              ncrf_example_text *text, ncrf_error *err);
 
 #endif

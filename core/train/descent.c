@@ -36,6 +36,10 @@ static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
     const ncrf_trainer *trainer = s->descent->trainer;
     const ncrf_weights *weights = &s->descent->optimizer.weights;
     ncrf_shard *shard = &trainer->shards[index];
+    const ncrf_train_options *options = trainer->run->options;
+    const double loss_weights[] = {[NCRF_LABELED] = 1,
+                                   [NCRF_UNLABELED] = options->unlabeled_weight,
+                                   [NCRF_TAUGHT] = options->taught_weight};
     NCRF_TRY(ncrf_shard_forward(shard, trainer, weights, s->noisy, err));
     const ncrf_matrix *d_transitions = &shard->gradient.part[NCRF_TRANSITIONS];
     memset(d_transitions->values, 0, ncrf_matrix_size(d_transitions) * sizeof(float));
@@ -45,12 +49,12 @@ static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
             .lattice = &shard->lattice,
             .length = item->example.length,
             .phi = ncrf_row(&shard->pass.phi, start),
-            .weight = item->labeled ? 1 : trainer->run->options->unlabeled_weight,
+            .weight = loss_weights[item->kind],
             .d_phi = ncrf_row(&shard->pass.d_phi, start),
             .d_transitions = d_transitions->values,
         };
         double value = 0;
-        if (item->labeled)
+        if (item->kind != NCRF_UNLABELED)
             NCRF_TRY(
                 ncrf_loss_labeled(&loss, item->example.tags, shard->scores.items, &value, err));
         else

@@ -23,20 +23,28 @@ static bool count_parts(const ncrf_tally *forms, ncrf_tally *words, ncrf_tally *
 }
 
 ncrf_status ncrf_lexicon_choose(const ncrf_train_options *options, const ncrf_dataset *data,
-                                const ncrf_tally *census, ncrf_model *model, size_t *labeled_words,
-                                ncrf_error *err)
+                                const ncrf_tally *census, const ncrf_model *parent,
+                                ncrf_model *model, size_t *labeled_words, ncrf_error *err)
 {
+    static const ncrf_model orphan = {0};
+    const ncrf_model *old = parent ? parent : &orphan;
     ncrf_tally labeled = {0};
     ncrf_tally features = {0};
     ncrf_tally all = {0};
     bool ok = count_parts(&data->forms, &labeled, &features) && count_parts(census, &all, NULL) &&
               ncrf_vocab_add_all(&model->tags, &data->tags, data->model_tags) &&
               ncrf_vocab_add(&model->words, ncrf_str_of("")) != NCRF_NONE &&
+              ncrf_vocab_add_all(&model->words, &old->words, old->encoder.word_embeddings.rows) &&
               ncrf_tally_take(&labeled, 1, SIZE_MAX, &model->words);
     *labeled_words = model->words.count;
-    ok = ok && ncrf_tally_take(&all, options->min_word_count, options->max_words, &model->words) &&
+    const size_t old_forms = ncrf_min(old->forms.count, options->max_forms / 2);
+    ok = ok && ncrf_vocab_add_all(&model->words, &old->words, old->words.count) &&
+         ncrf_tally_take(&all, options->min_word_count, options->max_words, &model->words) &&
+         ncrf_vocab_add_all(&model->features, &old->features, old->features.count) &&
          ncrf_tally_take(&features, options->min_feature_count, SIZE_MAX, &model->features) &&
+         ncrf_vocab_add_all(&model->forms, &old->forms, old_forms) &&
          ncrf_tally_take(census, 1, options->max_forms, &model->forms) &&
+         ncrf_vocab_add_all(&model->contexts, &old->contexts, old->contexts.count) &&
          ncrf_tally_take(&all, 1, options->context_words, &model->contexts);
     ncrf_tally_free(&labeled);
     ncrf_tally_free(&features);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "model/snapshot.h"
 #include "train/descent.h"
 #include "train/sweep.h"
 
@@ -10,12 +9,8 @@ enum {
     /* A small corpus is gone through several times in an epoch, so that patience, the warm-up and
      * the moving average mean about the same for it as for a large one. */
     MIN_STEPS = 64,
-    USUAL_BEST_EPOCH = 12, /* Only for the estimate of the time left. */
-    FINAL_EM_STEPS = 2
+    USUAL_BEST_EPOCH = 12 /* Only for the estimate of the time left. */
 };
-
-/* λ while training, and then the candidates on dev. A tie goes to the earlier one. */
-static const double decoder_weights[] = {0.5, 0.25, 0.75, 0, 1, 1.5};
 
 typedef struct {
     ncrf_trainer *trainer;
@@ -59,14 +54,15 @@ static size_t fill_batch(schedule *s, size_t step, bool with_unlabeled)
     trainer->batch.count = 0;
     for (size_t i = 0; i < trainer->run->options->batch_size; i++) {
         size_t sentence = draw(&trainer->run->random, s->labeled, s->position++ % count, count);
-        ncrf_item item = {ncrf_corpus_get(&data->train, sentence), true};
+        ncrf_item item = {ncrf_corpus_get(&data->train, sentence), NCRF_LABELED};
         if (!NCRF_PUSH(trainer->batch, item))
             return 0;
         tokens += item.example.length;
     }
     const size_t end = with_unlabeled ? ncrf_part_start(s->sampled, s->steps, step + 1) : 0;
     for (size_t i = ncrf_part_start(s->sampled, s->steps, step); i < end; i++) {
-        ncrf_item item = {ncrf_corpus_get(&data->unlabeled, s->sample[i]), false};
+        ncrf_item item = {ncrf_corpus_get(&data->unlabeled, s->sample[i]),
+                          trainer->taught ? NCRF_TAUGHT : NCRF_UNLABELED};
         if (!NCRF_PUSH(trainer->batch, item))
             return 0;
     }
@@ -76,9 +72,10 @@ static size_t fill_batch(schedule *s, size_t step, bool with_unlabeled)
 static ncrf_status train_encoder(schedule *s, ncrf_error *err)
 {
     ncrf_run *run = s->trainer->run;
-    const bool with_unlabeled = run->options->unlabeled_weight > 0 &&
-                                run->progress.epoch > run->options->warmup_epochs &&
-                                s->trainer->model->decoder.weight > 0;
+    const bool with_unlabeled =
+        s->trainer->taught ||
+        (run->options->unlabeled_weight > 0 && run->progress.epoch > run->options->warmup_epochs &&
+         s->trainer->model->decoder.weight > 0);
     double total = 0;
     size_t tokens = 0;
     for (size_t step = 0; step < s->steps; step++) {
@@ -109,7 +106,7 @@ static ncrf_status run_epoch(schedule *s, size_t expected_epochs, ncrf_dev_score
     ncrf_run_step(run, NCRF_STAGE_EPOCHS, from, middle);
     NCRF_TRY(train_encoder(s, err));
     ncrf_run_step(run, NCRF_STAGE_EPOCHS, middle, from + share);
-    if (s->sampled)
+    if (s->sampled && trainer->model->decoder.weight > 0)
         NCRF_TRY(ncrf_em_step(trainer, average, s->sample, s->sampled, err));
     ncrf_run_step(run, NCRF_STAGE_EPOCHS, run->to, run->to);
     return ncrf_score_dev(trainer, average, score, err);
@@ -145,43 +142,6 @@ static ncrf_status run_epochs(schedule *s, ncrf_em_result *result, ncrf_error *e
     return NCRF_OK;
 }
 
-static ncrf_status choose_decoder_weight(ncrf_trainer *trainer, const ncrf_weights *weights,
-                                         ncrf_error *err)
-{
-    size_t best = 0;
-    double chosen = decoder_weights[0];
-    for (size_t i = 0; i < NCRF_COUNT(decoder_weights); i++) {
-        ncrf_set_decoder_weight(trainer, decoder_weights[i]);
-        ncrf_dev_score score;
-        NCRF_TRY(ncrf_score_dev(trainer, weights, &score, err));
-        if (score.right > best) {
-            best = score.right;
-            chosen = decoder_weights[i];
-        }
-    }
-    ncrf_set_decoder_weight(trainer, chosen);
-    return NCRF_OK;
-}
-
-/* An epoch's sample misses most rare words, and those are the ones that the decoder is for. So the
- * last EM steps see all the unlabeled sentences in memory, through the encoder that was kept. */
-static ncrf_status finish_decoder(ncrf_trainer *trainer, ncrf_error *err)
-{
-    ncrf_run *run = trainer->run;
-    const ncrf_weights weights = ncrf_weights_of(trainer->model);
-    const size_t sentences = trainer->data->unlabeled.ends.count;
-    for (size_t i = 0; sentences && i < FINAL_EM_STEPS; i++) {
-        const double share = 0.8 / FINAL_EM_STEPS;
-        ncrf_run_step(run, NCRF_STAGE_FINISHING, (double)i * share, (double)(i + 1) * share);
-        NCRF_TRY(ncrf_em_step(trainer, &weights, NULL, sentences, err));
-    }
-    ncrf_snapshot_round(trainer->model);
-    ncrf_run_step(run, NCRF_STAGE_FINISHING, 0.8, 0.8);
-    if (run->options->method == NCRF_METHOD_NCRF_AE && isnan(run->options->decoder_weight))
-        return choose_decoder_weight(trainer, &weights, err);
-    return NCRF_OK;
-}
-
 static size_t *numbers(ncrf_arena *arena, size_t count)
 {
     size_t *all = NCRF_NEW(arena, size_t, count);
@@ -194,9 +154,6 @@ ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_em_result *result, ncrf_er
 {
     const ncrf_train_options *options = trainer->run->options;
     const ncrf_dataset *data = trainer->data;
-    double weight = isnan(options->decoder_weight) ? decoder_weights[0] : options->decoder_weight;
-    ncrf_set_decoder_weight(trainer, options->method == NCRF_METHOD_NCRF_AE ? weight : 0);
-
     schedule s = {.trainer = trainer};
     const size_t batches = (data->train.ends.count - 1) / options->batch_size + 1;
     s.steps = ncrf_max(batches, MIN_STEPS);
@@ -211,5 +168,5 @@ ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_em_result *result, ncrf_er
         status = run_epochs(&s, result, err);
     ncrf_descent_free(&s.descent);
     ncrf_arena_free(&s.arena);
-    return status == NCRF_OK ? finish_decoder(trainer, err) : status;
+    return status;
 }

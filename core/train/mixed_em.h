@@ -8,8 +8,7 @@ typedef struct {
     size_t epochs, best_epoch;
 } ncrf_em_result;
 
-/* Leaves the trainer's model with the best epoch's encoder, rounded as a snapshot holds it, and
- * with the decoder and the λ that suit it. */
+/* Leaves the trainer's model with the best epoch's encoder. */
 ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_em_result *result, ncrf_error *err);
 
 #endif

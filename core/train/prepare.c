@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "train/holdout.h"
+#include "train/inherit.h"
 #include "train/lexicon.h"
 #include "train/source.h"
 #include "train/vectors.h"
@@ -27,7 +29,7 @@ typedef struct {
     size_t unlabeled_tokens, labeled_words;
     ncrf_neighbours neighbours;
     double sample_share;
-    NCRF_ARRAY(ncrf_str) tokens;
+    ncrf_example_text text;
 } preparation;
 
 static ncrf_status read_unlabeled(preparation *p, json_t *record, ncrf_sentence_visitor visit,
@@ -57,8 +59,8 @@ static ncrf_status choose_vocabulary(preparation *p, ncrf_error *err)
                            forms->counts.items[id]) == NCRF_NONE)
             return ncrf_fail_memory(err);
     NCRF_TRY(read_unlabeled(p, json_object_get(p->data->sources, "unlabeled"), count_words, err));
-    NCRF_TRY(ncrf_lexicon_choose(p->run->options, p->data, &p->census, p->model, &p->labeled_words,
-                                 err));
+    NCRF_TRY(ncrf_lexicon_choose(p->run->options, p->data, &p->census, p->run->parent, p->model,
+                                 &p->labeled_words, err));
     ncrf_tally_free(&p->census);
     return NCRF_OK;
 }
@@ -85,17 +87,14 @@ static ncrf_status count_neighbours(preparation *p, ncrf_error *err)
     NCRF_TRY(ncrf_neighbours_init(&p->neighbours, p->model, err));
     for (size_t s = 0; s < data->train.ends.count; s++) {
         ncrf_example example = ncrf_corpus_get(&data->train, s);
-        if (!NCRF_RESERVE(p->tokens, example.length))
-            return ncrf_fail_memory(err);
-        for (size_t t = 0; t < example.length; t++)
-            p->tokens.items[t] = ncrf_vocab_get(&data->forms.strings, example.forms[t]);
-        NCRF_TRY(ncrf_neighbours_add(&p->neighbours, p->tokens.items, example.length, err));
+        NCRF_TRY(ncrf_dataset_text(data, example, &p->text, err));
+        NCRF_TRY(ncrf_neighbours_add(&p->neighbours, p->text.tokens, example.length, err));
     }
     if (p->unlabeled_tokens == 0)
         return NCRF_OK;
     double wanted = fmax(SAMPLE_EPOCHS * options->unlabeled_ratio * (double)data->train.forms.count,
                          SAMPLE_FLOOR);
-    if (options->method == NCRF_METHOD_NCRF_AE)
+    if (options->method == NCRF_METHOD_NCRF_AE || p->run->parent)
         p->sample_share = wanted / (double)p->unlabeled_tokens;
     NCRF_TRY(read_unlabeled(p, NULL, count_and_sample, err));
     ncrf_run_note(p->run, "unlabeled: %zu tokens for the word vectors; EM draws on %zu of them",
@@ -146,10 +145,12 @@ static ncrf_status initialize(const preparation *p, ncrf_error *err)
 
     const ncrf_corpus *train = &p->data->train;
     for (size_t t = 0; t < train->forms.count; t++) {
-        uint32_t word = p->data->encoded.items[train->forms.items[t]].token.word;
+        uint32_t word = ncrf_dataset_word(p->data, train->forms.items[t]);
         if (train->tags.items[t] != NCRF_NO_TAG)
             ncrf_row(&model->decoder.labeled, word)[train->tags.items[t]]++;
     }
+    if (p->run->parent)
+        ncrf_inherit_weights(p->run->parent, model);
     return NCRF_OK;
 }
 
@@ -160,6 +161,7 @@ static ncrf_status prepare(preparation *p, ncrf_error *err)
     const double labeled_share = unlabeled ? 0.2 : 1;
     ncrf_run_step(run, NCRF_STAGE_READING, 0, labeled_share);
     NCRF_TRY(ncrf_dataset_read(p->data, run, err));
+    NCRF_TRY(ncrf_share_dev(p->data, run->parent, p->model, err));
     ncrf_run_step(run, NCRF_STAGE_READING, labeled_share, 1);
     NCRF_TRY(choose_vocabulary(p, err));
 
@@ -178,6 +180,6 @@ ncrf_status ncrf_prepare(ncrf_run *run, ncrf_dataset *data, ncrf_model *model, n
     ncrf_status status = prepare(&p, err);
     ncrf_tally_free(&p.census);
     ncrf_neighbours_free(&p.neighbours);
-    free(p.tokens.items);
+    free(p.text.memory.items);
     return status;
 }

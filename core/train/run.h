@@ -9,6 +9,7 @@
 typedef struct {
     const ncrf_train_options *options;
     const ncrf_train_observer *observer;
+    const ncrf_model *parent; /* What it continues from, or NULL. */
     ncrf_pool *pool;
     ncrf_random random; /* Only the calling thread draws from it. */
     ncrf_train_progress progress;

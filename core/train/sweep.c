@@ -6,19 +6,27 @@ enum {
     SHARD_TOKENS = 1024
 };
 
-typedef struct sweep {
+typedef struct sweep sweep;
+
+/* One sentence of a shard's pass, which starts at row `start`. */
+typedef struct {
+    ncrf_shard *shard;
+    ncrf_example example;
+    size_t start;
+    const float *scores; /* φ + d */
+} place;
+
+struct sweep {
     ncrf_trainer *trainer;
     const ncrf_weights *weights;
     const ncrf_corpus *corpus;
-    const size_t *sentences;
+    const size_t *sentences; /* NULL: all, in order. */
     size_t count;
-    /* On any thread, with φ + d for the sentence that starts at row `start` of the shard's pass. */
-    ncrf_status (*visit)(ncrf_shard *shard, const ncrf_example *example, size_t start,
-                         const float *scores, ncrf_error *err);
-    /* On the caller's thread, for each shard in order. */
-    void (*join)(struct sweep *self, const ncrf_shard *shard);
-    size_t right;
-} sweep;
+    ncrf_status (*visit)(const sweep *s, const place *at, ncrf_error *err); /* On any thread. */
+    void (*join)(sweep *s, const ncrf_shard *shard); /* In order, on the caller's; may be NULL. */
+    ncrf_tag *tags;
+    double total; /* Of the shards'. */
+};
 
 static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
 {
@@ -26,9 +34,10 @@ static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
     ncrf_shard *shard = &s->trainer->shards[index];
     NCRF_TRY(ncrf_shard_forward(shard, s->trainer, s->weights, false, err));
     for (size_t i = 0, start = 0; i < shard->count; start = shard->pass.ends.items[i++]) {
-        const ncrf_example *example = &shard->items[i].example;
-        const float *scores = ncrf_shard_scores(shard, s->trainer, start, example->length);
-        NCRF_TRY(s->visit(shard, example, start, scores, err));
+        const ncrf_example example = shard->items[i].example;
+        const place at = {shard, example, start,
+                          ncrf_shard_scores(shard, s->trainer, start, example.length)};
+        NCRF_TRY(s->visit(s, &at, err));
     }
     return NCRF_OK;
 }
@@ -42,28 +51,37 @@ static ncrf_status run_sweep(sweep *s, ncrf_error *err)
         for (size_t tokens = 0; next < s->count && tokens < SHARD_TOKENS * trainer->shard_count;
              next++) {
             ncrf_item item = {ncrf_corpus_get(s->corpus, s->sentences ? s->sentences[next] : next),
-                              false};
+                              NCRF_UNLABELED};
             if (!NCRF_PUSH(trainer->batch, item))
                 return ncrf_fail_memory(err);
             tokens += item.example.length;
         }
         const size_t shards = ncrf_trainer_deal(trainer);
         NCRF_TRY(ncrf_pool_run(trainer->run->pool, shards, run_shard, s, err));
-        for (size_t i = 0; i < shards; i++)
-            s->join(s, &trainer->shards[i]);
+        for (size_t i = 0; i < shards; i++) {
+            s->total += trainer->shards[i].total;
+            if (s->join)
+                s->join(s, &trainer->shards[i]);
+        }
     }
     return NCRF_OK;
 }
 
 /* The marginals are the gradient of log U, so they go where gradients do. */
-static ncrf_status find_marginals(ncrf_shard *shard, const ncrf_example *example, size_t start,
-                                  const float *scores, ncrf_error *err)
+static ncrf_status find_marginals(const sweep *s, const place *at, ncrf_error *err)
 {
+    (void)s;
+    ncrf_lattice *lattice = &at->shard->lattice;
     double log_u = 0;
-    NCRF_TRY(ncrf_lattice_forward(&shard->lattice, scores, example->length, &log_u, err));
+    NCRF_TRY(ncrf_lattice_forward(lattice, at->scores, at->example.length, &log_u, err));
     if (isfinite(log_u))
-        ncrf_lattice_backward(&shard->lattice, 1, ncrf_row(&shard->pass.d_phi, start), NULL);
+        ncrf_lattice_backward(lattice, 1, ncrf_row(&at->shard->pass.d_phi, at->start), NULL);
     return NCRF_OK;
+}
+
+static ncrf_status find_path(const place *at, ncrf_tag *path, ncrf_error *err)
+{
+    return ncrf_lattice_viterbi(&at->shard->lattice, at->scores, at->example.length, path, err);
 }
 
 static void add_marginals(sweep *s, const ncrf_shard *shard)
@@ -80,9 +98,10 @@ ncrf_status ncrf_em_step(ncrf_trainer *trainer, const ncrf_weights *weights,
                          const size_t *sentences, size_t count, ncrf_error *err)
 {
     ncrf_decoder *decoder = &trainer->model->decoder;
-    memset(decoder->expected.values, 0, ncrf_matrix_size(&decoder->expected) * sizeof(float));
-    sweep s = {trainer,       weights, &trainer->data->unlabeled, sentences, count, find_marginals,
-               add_marginals, 0};
+    for (size_t i = 0; i < ncrf_matrix_size(&decoder->expected); i++)
+        decoder->expected.values[i] = trainer->inherited.rows ? trainer->inherited.values[i] : 0;
+    sweep s = {trainer, weights,        &trainer->data->unlabeled, sentences,
+               count,   find_marginals, .join = add_marginals};
     NCRF_TRY(run_sweep(&s, err));
     ncrf_decoder_terms(decoder, &trainer->terms);
     return NCRF_OK;
@@ -94,30 +113,71 @@ void ncrf_set_decoder_weight(ncrf_trainer *trainer, double weight)
     ncrf_decoder_terms(&trainer->model->decoder, &trainer->terms);
 }
 
-static ncrf_status count_right(ncrf_shard *shard, const ncrf_example *example, size_t start,
-                               const float *scores, ncrf_error *err)
+static sweep tuning_sweep(ncrf_trainer *trainer, const ncrf_weights *weights)
 {
-    (void)start;
-    NCRF_TRY(
-        ncrf_lattice_viterbi(&shard->lattice, scores, example->length, shard->path.items, err));
-    for (size_t t = 0; t < example->length; t++)
-        shard->total += shard->path.items[t] == example->tags[t];
-    return NCRF_OK;
+    const ncrf_dataset *data = trainer->data;
+    return (sweep){trainer, weights, &data->dev, data->tuning.items, .count = data->tuning.count};
 }
 
-static void add_right(sweep *s, const ncrf_shard *shard)
+static ncrf_status count_right(const sweep *s, const place *at, ncrf_error *err)
 {
-    s->right += (size_t)shard->total;
+    (void)s;
+    ncrf_tag *path = at->shard->path.items;
+    NCRF_TRY(find_path(at, path, err));
+    for (size_t t = 0; t < at->example.length; t++)
+        at->shard->total += path[t] == at->example.tags[t];
+    return NCRF_OK;
 }
 
 ncrf_status ncrf_score_dev(ncrf_trainer *trainer, const ncrf_weights *weights,
                            ncrf_dev_score *score, ncrf_error *err)
 {
-    const ncrf_corpus *dev = &trainer->data->dev;
-    sweep s = {trainer, weights, dev, NULL, dev->ends.count, count_right, add_right, 0};
+    sweep s = tuning_sweep(trainer, weights);
+    s.visit = count_right;
     NCRF_TRY(run_sweep(&s, err));
-    *score = (ncrf_dev_score){.right = s.right};
-    for (size_t t = 0; t < dev->tags.count; t++)
-        score->total += dev->tags.items[t] != NCRF_NO_TAG;
+    *score = (ncrf_dev_score){.right = (size_t)s.total};
+    for (size_t i = 0; i < s.count; i++) {
+        const ncrf_example example = ncrf_corpus_get(s.corpus, s.sentences[i]);
+        for (size_t t = 0; t < example.length; t++)
+            score->total += example.tags[t] != NCRF_NO_TAG;
+    }
     return NCRF_OK;
+}
+
+static ncrf_status add_doubt(const sweep *s, const place *at, ncrf_error *err)
+{
+    ncrf_tag *path = at->shard->path.items;
+    NCRF_TRY(find_path(at, path, err));
+    NCRF_TRY(find_marginals(s, at, err));
+    for (size_t t = 0; t < at->example.length; t++) {
+        if (at->example.tags[t] == NCRF_NO_TAG)
+            continue;
+        const double sure = ncrf_row(&at->shard->pass.d_phi, at->start + t)[path[t]];
+        /* The floor keeps one wrong label in dev from costing more than 9 nats. */
+        at->shard->total -= log(fmax(path[t] == at->example.tags[t] ? sure : 1 - sure, 1e-4));
+    }
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_score_confidence(ncrf_trainer *trainer, const ncrf_weights *weights, double *loss,
+                                  ncrf_error *err)
+{
+    sweep s = tuning_sweep(trainer, weights);
+    s.visit = add_doubt;
+    NCRF_TRY(run_sweep(&s, err));
+    *loss = s.total;
+    return NCRF_OK;
+}
+
+static ncrf_status write_path(const sweep *s, const place *at, ncrf_error *err)
+{
+    return find_path(at, s->tags + (at->example.forms - s->corpus->forms.items), err);
+}
+
+ncrf_status ncrf_tag_corpus(ncrf_trainer *trainer, const ncrf_weights *weights,
+                            const ncrf_corpus *corpus, ncrf_tag *tags, ncrf_error *err)
+{
+    sweep s = {trainer, weights, corpus, NULL, corpus->ends.count, .visit = write_path};
+    s.tags = tags;
+    return run_sweep(&s, err);
 }

@@ -17,7 +17,17 @@ typedef struct {
     size_t right, total; /* Of the tokens whose tags are known. */
 } ncrf_dev_score;
 
+/* On the share of dev that is for tuning. */
 ncrf_status ncrf_score_dev(ncrf_trainer *trainer, const ncrf_weights *weights,
                            ncrf_dev_score *score, ncrf_error *err);
+
+/* On the same share: the log loss of each best tag's marginal as a forecast that the tag is right.
+ */
+ncrf_status ncrf_score_confidence(ncrf_trainer *trainer, const ncrf_weights *weights, double *loss,
+                                  ncrf_error *err);
+
+/* The best tag of every token of the corpus. */
+ncrf_status ncrf_tag_corpus(ncrf_trainer *trainer, const ncrf_weights *weights,
+                            const ncrf_corpus *corpus, ncrf_tag *tags, ncrf_error *err);
 
 #endif

@@ -12,7 +12,27 @@ enum {
 #define HIDING_FLOOR 0.05F
 #define VECTOR_HIDING 0.3F
 
-ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, const ncrf_dataset *data,
+/* A snapshot does not say how often its features were seen; this many makes them seldom hidden. */
+#define INHERITED_FEATURE_COUNT 10.0F
+
+static void inherit_counts(ncrf_trainer *trainer, const ncrf_model *parent)
+{
+    const ncrf_decoder *decoder = &trainer->model->decoder;
+    for (size_t x = 0; x < decoder->labeled.rows; x++) {
+        trainer->word_counts[x] = 0;
+        for (size_t y = 0; y < decoder->labeled.cols; y++)
+            trainer->word_counts[x] += ncrf_row(&decoder->labeled, x)[y];
+    }
+    for (size_t f = 0; f < parent->features.count; f++)
+        trainer->feature_counts[f] += INHERITED_FEATURE_COUNT;
+    trainer->inherited =
+        ncrf_matrix_new(&trainer->arena, decoder->expected.rows, decoder->expected.cols);
+    if (trainer->inherited.values)
+        memcpy(trainer->inherited.values, decoder->expected.values,
+               ncrf_matrix_size(&decoder->expected) * sizeof(float));
+}
+
+ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, ncrf_dataset *data,
                               ncrf_model *model, ncrf_error *err)
 {
     *trainer = (ncrf_trainer){.run = run, .data = data, .model = model};
@@ -34,6 +54,8 @@ ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, const ncrf_d
         for (size_t f = 0; f < token->feature_count; f++)
             trainer->feature_counts[token->features[f]] += count;
     }
+    if (run->parent)
+        inherit_counts(trainer, run->parent);
     return arena->failed ? ncrf_fail_memory(err) : NCRF_OK;
 }
 
@@ -100,7 +122,7 @@ static void add_inputs(ncrf_shard *shard, const ncrf_trainer *trainer, const ncr
 {
     const ncrf_train_options *options = trainer->run->options;
     const ncrf_form *forms = trainer->data->encoded.items;
-    const double draw = noisy && item->labeled ? ncrf_random_unit(&shard->random) : 1;
+    const double draw = noisy && item->kind == NCRF_LABELED ? ncrf_random_unit(&shard->random) : 1;
     for (size_t t = 0; t < item->example.length; t++) {
         const ncrf_form *form = &forms[item->example.forms[t]];
         if (draw < options->recasing)

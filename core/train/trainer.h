@@ -6,9 +6,20 @@
 #include "train/dataset.h"
 #include "train/network.h"
 
+/* λ while training, unless a setting fixes it. */
+#define NCRF_USUAL_DECODER_WEIGHT 0.5
+
+/* Which loss a sentence takes. One that was taught has a model's tags, and takes the labeled one.
+ */
+typedef enum {
+    NCRF_LABELED,
+    NCRF_UNLABELED,
+    NCRF_TAUGHT
+} ncrf_item_kind;
+
 typedef struct {
     ncrf_example example;
-    bool labeled; /* Which loss it takes. */
+    ncrf_item_kind kind;
 } ncrf_item;
 
 /* One task's run of a batch. Results are joined in the order of the shards, never in that of the
@@ -27,10 +38,12 @@ typedef struct {
 
 typedef struct {
     ncrf_run *run;
-    const ncrf_dataset *data;
+    ncrf_dataset *data;
+    bool taught; /* The unlabeled sample has been tagged. */
     ncrf_model *model;
     ncrf_matrix terms;                   /* d(x, y), as the last M step left it. */
     float *word_counts, *feature_counts; /* In train. */
+    ncrf_matrix inherited; /* The expected counts of a parent, which every E step starts from. */
     ncrf_shard *shards;
     size_t shard_count;
     NCRF_ARRAY(ncrf_item) batch;
@@ -38,7 +51,7 @@ typedef struct {
 } ncrf_trainer;
 
 /* Free it whatever the result. */
-ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, const ncrf_dataset *data,
+ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, ncrf_dataset *data,
                               ncrf_model *model, ncrf_error *err);
 void ncrf_trainer_free(ncrf_trainer *trainer);
 

@@ -120,6 +120,32 @@ static ncrf_status find_projection(const solver *s, ncrf_arena *arena, ncrf_erro
     return NCRF_OK;
 }
 
+static ncrf_status solve(solver *s, ncrf_run *run, ncrf_error *err)
+{
+    const size_t columns = s->counts->columns;
+    const size_t K = ncrf_min(s->model->projection.cols + SPARE_DIRECTIONS, columns);
+    ncrf_arena arena = {0};
+    s->basis = ncrf_matrix_new(&arena, columns, K);
+    s->sums[0] = ncrf_matrix_new(&arena, columns, K);
+    for (size_t part = 1; part < s->parts; part++)
+        s->sums[part] = ncrf_matrix_new(&arena, columns, K);
+    ncrf_status status = arena.failed ? ncrf_fail_memory(err) : iterate(s, run, err);
+    if (status == NCRF_OK)
+        status = find_projection(s, &arena, err);
+    ncrf_arena_free(&arena);
+    return status;
+}
+
+static ncrf_status keep_projection(const ncrf_model *parent, ncrf_model *model, ncrf_error *err)
+{
+    if (parent->projection.rows != model->projection.rows)
+        return ncrf_fail(err, NCRF_ERR_DAMAGED,
+                         "the parent's projection does not fit its contexts");
+    memcpy(model->projection.values, parent->projection.values,
+           ncrf_matrix_size(&model->projection) * sizeof(float));
+    return NCRF_OK;
+}
+
 static ncrf_status vectors_part(void *context, size_t part, ncrf_error *err)
 {
     (void)err;
@@ -147,25 +173,15 @@ ncrf_status ncrf_vectors_learn(const ncrf_neighbours *counts, ncrf_run *run, ncr
                                ncrf_error *err)
 {
     const size_t D = run->options->vector_size;
-    const size_t K = ncrf_min(D + SPARE_DIRECTIONS, counts->columns);
     model->projection = ncrf_matrix_new(&model->arena, counts->columns, D);
     model->encoder.vectors = ncrf_matrix_new(&model->arena, model->words.count, D + 1);
-
-    ncrf_arena arena = {0};
+    if (model->arena.failed)
+        return ncrf_fail_memory(err);
     solver s = {.counts = counts,
                 .min_count = run->options->min_word_count,
                 .parts = ncrf_min(ncrf_pool_threads(run->pool), MAX_PARTS),
                 .model = model};
-    s.basis = ncrf_matrix_new(&arena, counts->columns, K);
-    s.sums[0] = ncrf_matrix_new(&arena, counts->columns, K);
-    for (size_t part = 1; part < s.parts; part++)
-        s.sums[part] = ncrf_matrix_new(&arena, counts->columns, K);
-    ncrf_status status =
-        arena.failed || model->arena.failed ? ncrf_fail_memory(err) : iterate(&s, run, err);
-    if (status == NCRF_OK)
-        status = find_projection(&s, &arena, err);
-    if (status == NCRF_OK)
-        status = ncrf_pool_run(run->pool, s.parts, vectors_part, &s, err);
-    ncrf_arena_free(&arena);
-    return status;
+    /* A fresh SVD would have another basis, in which the parent's weights mean nothing. */
+    NCRF_TRY(run->parent ? keep_projection(run->parent, model, err) : solve(&s, run, err));
+    return ncrf_pool_run(run->pool, s.parts, vectors_part, &s, err);
 }

@@ -5,8 +5,8 @@
 #include "train/neighbours.h"
 #include "train/run.h"
 
-/* Makes the model's projection and its vectors. A word that is too rare keeps a vector of zeros,
- * as the unknown word does. */
+/* Makes the model's projection, or takes that of the run's parent, and then its vectors. A word
+ * that is too rare keeps a vector of zeros, as the unknown word does. */
 ncrf_status ncrf_vectors_learn(const ncrf_neighbours *counts, ncrf_run *run, ncrf_model *model,
                                ncrf_error *err);
 

@@ -76,8 +76,9 @@ static void fill_batch(fixture *f, bool labeled)
     const ncrf_corpus *corpus = labeled ? &f->data.train : &f->data.unlabeled;
     f->trainer.batch.count = 0;
     for (size_t s = 0; s < corpus->ends.count; s++)
-        assert_true(
-            NCRF_PUSH(f->trainer.batch, ((ncrf_item){ncrf_corpus_get(corpus, s), labeled})));
+        assert_true(NCRF_PUSH(
+            f->trainer.batch,
+            ((ncrf_item){ncrf_corpus_get(corpus, s), labeled ? NCRF_LABELED : NCRF_UNLABELED})));
 }
 
 /* The same noise at every call. */

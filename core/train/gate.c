@@ -1,0 +1,230 @@
+#include "train/gate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "train/holdout.h"
+#include "train/stored.h"
+
+enum {
+    SERVED,
+    CANDIDATE,
+    MOVED_TAGS = 3,
+    SHOWN_TAG = 48,
+    DROPPED_TAGS = 8
+};
+
+/* Clients rely on a tag that the served model gives to this share of its own dev tokens. */
+#define RELIED_ON 0.001
+
+typedef struct {
+    const ncrf_run *run;
+    const ncrf_dataset *data;
+    const ncrf_tagger *taggers[2];
+    ncrf_stored served;
+    ncrf_work *work;
+    ncrf_example_text text;
+    NCRF_ARRAY(ncrf_tag) tags[2];
+
+    size_t tokens, right[2], disputed;
+    double sum_dd, sum_dn, sum_nn; /* Over sentences of n tokens, where the candidate gains d. */
+    long *gains;                   /* For each of the dataset's tags. */
+    bool by_record;                /* The served model was trained on the sentences. */
+    double accuracy[2], tolerance;
+    ncrf_buffer reason;
+} gate;
+
+static const json_t *served_dev(const gate *g, const char *key)
+{
+    return json_object_get(json_object_get(ncrf_tagger_describe(g->served.tagger)->manifest, "dev"),
+                           key);
+}
+
+static ncrf_status compare_on(gate *g, ncrf_example example, ncrf_error *err)
+{
+    NCRF_TRY(ncrf_dataset_text(g->data, example, &g->text, err));
+    const size_t starts[] = {0, example.length};
+    for (size_t m = 0; m < 2; m++) {
+        if (!NCRF_RESERVE(g->tags[m], example.length))
+            return ncrf_fail_memory(err);
+        NCRF_TRY(ncrf_tagger_tag(g->taggers[m], g->work, &(ncrf_batch){g->text.tokens, starts, 1},
+                                 g->tags[m].items, err));
+    }
+    double n = 0;
+    double d = 0;
+    for (size_t t = 0; t < example.length; t++) {
+        if (example.tags[t] == NCRF_NO_TAG)
+            continue;
+        bool right[2];
+        for (size_t m = 0; m < 2; m++) {
+            right[m] = ncrf_str_equal(g->text.tags[t],
+                                      ncrf_tagger_tag_name(g->taggers[m], g->tags[m].items[t]));
+            g->right[m] += right[m];
+        }
+        g->tokens++;
+        g->disputed += right[SERVED] != right[CANDIDATE];
+        g->gains[example.tags[t]] += right[CANDIDATE] - right[SERVED];
+        d += right[CANDIDATE] - right[SERVED];
+        n++;
+    }
+    g->sum_dd += d * d;
+    g->sum_dn += d * n;
+    g->sum_nn += n * n;
+    return NCRF_OK;
+}
+
+/* A model scores far better on its own training sentences, so those are left out. If they are
+ * nearly all, all are used, and the served model is held to the dev score that it recorded. */
+static ncrf_status compare(gate *g, ncrf_error *err)
+{
+    const ncrf_sentence_list *held = &g->data->judging;
+    size_t seen = 0;
+    for (size_t i = 0; i < held->count; i++)
+        seen += ncrf_model_has_seen(&g->served.model, g->data,
+                                    ncrf_corpus_get(&g->data->dev, held->items[i]));
+    g->by_record = 10 * seen > 9 * held->count;
+    for (size_t i = 0; i < held->count; i++) {
+        ncrf_example example = ncrf_corpus_get(&g->data->dev, held->items[i]);
+        if (g->by_record || !ncrf_model_has_seen(&g->served.model, g->data, example))
+            NCRF_TRY(compare_on(g, example, err));
+    }
+    return NCRF_OK;
+}
+
+static void weigh(gate *g)
+{
+    const double N = (double)g->tokens;
+    for (size_t m = 0; m < 2; m++)
+        g->accuracy[m] = (double)g->right[m] / N;
+    /* Errors cluster in sentences, so the variance is Σ (d - n · mean)². With few sentences that
+     * is too small, and the number of tokens on which the two disagree is the safer figure. */
+    const double mean = g->accuracy[CANDIDATE] - g->accuracy[SERVED];
+    double variance =
+        fmax(g->sum_dd - 2 * mean * g->sum_dn + mean * mean * g->sum_nn, (double)g->disputed) /
+        (N * N);
+    if (g->by_record) {
+        const double p = fmin(g->accuracy[SERVED], json_number_value(served_dev(g, "accuracy")));
+        g->accuracy[SERVED] = p;
+        variance = p * (1 - p) * (1 / N + 1 / fmax(json_number_value(served_dev(g, "tokens")), 1));
+    }
+    g->tolerance = g->run->options->gate_tolerance + 2 * sqrt(fmax(variance, 0));
+}
+
+static void add_tag(ncrf_buffer *out, const char *before, ncrf_str tag)
+{
+    tag = ncrf_str_head(tag, SHOWN_TAG);
+    ncrf_buffer_printf(out, "%s%.*s", before, (int)tag.size, tag.data);
+}
+
+static void describe_scores(gate *g)
+{
+    ncrf_buffer_printf(&g->reason,
+                       "the new model scores %.2f%% and version %u scores %.2f%%%s on %zu held-out "
+                       "tokens, where a fall of %.2f points is allowed",
+                       100 * g->accuracy[CANDIDATE],
+                       ncrf_tagger_describe(g->served.tagger)->version, 100 * g->accuracy[SERVED],
+                       g->by_record ? " (capped at its dev score, as it was trained on them)" : "",
+                       g->tokens, 100 * g->tolerance);
+    for (size_t shown = 0; shown < MOVED_TAGS; shown++) {
+        size_t most = 0;
+        for (size_t tag = 1; tag < g->data->tags.count; tag++)
+            most = labs(g->gains[tag]) > labs(g->gains[most]) ? tag : most;
+        if (g->gains[most] == 0)
+            break;
+        add_tag(&g->reason, shown ? ", " : "; tokens right moved most for ",
+                ncrf_vocab_get(&g->data->tags, most));
+        ncrf_buffer_printf(&g->reason, " (%+ld)", g->gains[most]);
+        g->gains[most] = 0;
+    }
+}
+
+/* Adds to the reason, and gives whether the candidate keeps all that clients rely on. */
+static bool keeps_tags(gate *g)
+{
+    const ncrf_vocab *kept = &ncrf_tagger_compiled(g->taggers[CANDIDATE])->tags;
+    const json_t *rows = served_dev(g, "tags");
+    const double floor = fmax(RELIED_ON * json_number_value(served_dev(g, "tokens")), 1);
+    size_t dropped = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *tag = json_string_value(json_object_get(row, "tag"));
+        if (!tag || json_number_value(json_object_get(row, "predicted")) < floor ||
+            ncrf_vocab_find(kept, ncrf_str_of(tag)) != NCRF_NONE)
+            continue;
+        if (dropped < DROPPED_TAGS)
+            add_tag(&g->reason,
+                    dropped ? ", " : "it drops tags that clients rely on: ", ncrf_str_of(tag));
+        dropped++;
+    }
+    if (dropped)
+        ncrf_buffer_add_text(&g->reason, dropped > DROPPED_TAGS ? " and more; " : "; ");
+    return dropped == 0;
+}
+
+static bool is_no_worse(gate *g)
+{
+    if (g->tokens == 0) {
+        ncrf_buffer_add_text(&g->reason, "it cannot be compared with the served version, since no "
+                                         "dev sentence outside train is left for that");
+        return false;
+    }
+    weigh(g);
+    bool good = g->accuracy[CANDIDATE] >= g->accuracy[SERVED] - g->tolerance;
+    if (!good)
+        ncrf_buffer_add_text(&g->reason, "it is less accurate: ");
+    describe_scores(g);
+    return good;
+}
+
+/* Leaves g->served empty if the name has nothing that would serve. */
+static ncrf_status open_served(gate *g, ncrf_error *err)
+{
+    const ncrf_train_options *options = g->run->options;
+    if (!options->models || !options->name)
+        return NCRF_OK;
+    ncrf_path model;
+    NCRF_TRY(ncrf_path_join(&model, options->models, options->name, err));
+    ncrf_status status = ncrf_stored_open(&g->served, model.text, err);
+    bool nothing = status == NCRF_ERR_NOT_FOUND || status == NCRF_ERR_DAMAGED;
+    return (nothing || options->force) && !g->served.tagger ? NCRF_OK : status;
+}
+
+static ncrf_status judge(gate *g, json_t **findings, ncrf_error *err)
+{
+    NCRF_TRY(open_served(g, err));
+    if (!g->served.tagger)
+        return NCRF_OK;
+    g->taggers[SERVED] = g->served.tagger;
+    g->work = ncrf_work_new();
+    g->gains = calloc(g->data->tags.count, sizeof *g->gains);
+    if (!g->work || !g->gains)
+        return ncrf_fail_memory(err);
+    NCRF_TRY(compare(g, err));
+    bool passed = keeps_tags(g);
+    passed &= is_no_worse(g);
+    if (!g->reason.failed)
+        *findings = json_pack("{sb sb sI sf sf sf sI ss%}", "passed", passed, "forced",
+                              !passed && g->run->options->force, "served_version",
+                              (json_int_t)ncrf_tagger_describe(g->served.tagger)->version,
+                              "served_accuracy", g->accuracy[SERVED], "candidate_accuracy",
+                              g->accuracy[CANDIDATE], "tolerance", g->tolerance, "tokens",
+                              (json_int_t)g->tokens, "reason", g->reason.data, g->reason.size);
+    return *findings ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+ncrf_status ncrf_gate_judge(const ncrf_run *run, const ncrf_dataset *data,
+                            const ncrf_tagger *candidate, json_t **findings, ncrf_error *err)
+{
+    *findings = NULL;
+    gate g = {.run = run, .data = data, .taggers[CANDIDATE] = candidate};
+    ncrf_status status = judge(&g, findings, err);
+    ncrf_buffer_free(&g.reason);
+    free(g.gains);
+    free(g.tags[SERVED].items);
+    free(g.tags[CANDIDATE].items);
+    free(g.text.memory.items);
+    ncrf_work_free(g.work);
+    ncrf_stored_close(&g.served);
+    return status;
+}

@@ -1,0 +1,104 @@
+#include "train/inherit.h"
+
+/* A new tag starts out unlikely, but within reach of a few gradient steps. */
+#define NEW_TAG_BIAS (-1.0F)
+
+void ncrf_inherit_options(const ncrf_model *parent, ncrf_train_options *options)
+{
+    const ncrf_encoder *encoder = &parent->encoder;
+    options->embedding_size = encoder->word_embeddings.cols;
+    options->vector_size = parent->projection.cols;
+    options->hidden_size = encoder->bias.cols;
+    options->window = ncrf_encoder_window(encoder);
+    options->layers = 1 + ncrf_encoder_depth(encoder);
+    options->context_words = parent->contexts.count;
+    options->decoder = parent->decoder.kind;
+    options->learning_rate *= options->init_rate;
+    options->embedding_rate *= options->init_rate;
+    /* It would wear away all that the new data does not mention. */
+    options->weight_decay = 0;
+}
+
+static void copy_row(const ncrf_matrix *from, size_t row, const ncrf_matrix *to, size_t to_row)
+{
+    memcpy(ncrf_row(to, to_row), ncrf_row(from, row), to->cols * sizeof(float));
+}
+
+static void copy(const ncrf_matrix *from, const ncrf_matrix *to)
+{
+    for (size_t row = 0; row < from->rows; row++)
+        copy_row(from, row, to, row);
+}
+
+/* Adds a row whose columns are the parent's tags to one whose columns are the model's. */
+static void add_by_tag(const float *from, const ncrf_tag *tags, size_t count, float *to)
+{
+    for (size_t y = 0; y < count; y++)
+        to[tags[y]] += from[y];
+}
+
+static bool is_zero(const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (values[i] != 0)
+            return false;
+    return true;
+}
+
+static void inherit_words(const ncrf_model *parent, const ncrf_tag *tags, ncrf_model *model)
+{
+    const ncrf_encoder *from = &parent->encoder;
+    ncrf_encoder *to = &model->encoder;
+    const size_t L = parent->tags.count;
+    /* The parent gave newly labeled words the unknown word's embedding. */
+    for (size_t x = 0; x < to->word_embeddings.rows; x++)
+        copy_row(&from->word_embeddings, 0, &to->word_embeddings, x);
+    for (size_t old = 0; old < parent->words.count; old++) {
+        const size_t x = ncrf_vocab_find(&model->words, ncrf_vocab_get(&parent->words, old));
+        if (!is_zero(ncrf_row(&from->vectors, old), from->vectors.cols))
+            copy_row(&from->vectors, old, &to->vectors, x);
+        add_by_tag(ncrf_row(&parent->decoder.expected, old), tags, L,
+                   ncrf_row(&model->decoder.expected, x));
+        if (old >= from->word_embeddings.rows)
+            continue;
+        copy_row(&from->word_embeddings, old, &to->word_embeddings, x);
+        add_by_tag(ncrf_row(&parent->decoder.labeled, old), tags, L,
+                   ncrf_row(&model->decoder.labeled, x));
+    }
+}
+
+static void inherit_tags(const ncrf_model *parent, const ncrf_tag *tags, ncrf_model *model)
+{
+    const size_t L = parent->tags.count;
+    ncrf_encoder *to = &model->encoder;
+    memset(to->output.values, 0, ncrf_matrix_size(&to->output) * sizeof(float));
+    for (size_t j = 0; j < to->output.rows; j++)
+        add_by_tag(ncrf_row(&parent->encoder.output, j), tags, L, ncrf_row(&to->output, j));
+    for (size_t y = 0; y < model->tags.count; y++)
+        to->output_bias.values[y] = NEW_TAG_BIAS;
+    for (size_t y = 0; y < L; y++)
+        to->output_bias.values[tags[y]] = parent->encoder.output_bias.values[y];
+    for (size_t i = 0; i < L + 2; i++)
+        add_by_tag(ncrf_row(&parent->transitions, i), tags, L,
+                   ncrf_row(&model->transitions, i < L ? tags[i] : model->tags.count + i - L));
+}
+
+void ncrf_inherit_weights(const ncrf_model *parent, ncrf_model *model)
+{
+    ncrf_tag tags[NCRF_MAX_TAGS];
+    for (size_t y = 0; y < parent->tags.count; y++)
+        tags[y] = (ncrf_tag)ncrf_vocab_find(&model->tags, ncrf_vocab_get(&parent->tags, y));
+    inherit_words(parent, tags, model);
+    inherit_tags(parent, tags, model);
+
+    const ncrf_encoder *from = &parent->encoder;
+    ncrf_encoder *to = &model->encoder;
+    /* The parent's features keep their ids. */
+    memset(to->feature_embeddings.values, 0,
+           ncrf_matrix_size(&to->feature_embeddings) * sizeof(float));
+    copy(&from->feature_embeddings, &to->feature_embeddings);
+    copy(&from->input, &to->input);
+    copy(&from->edge, &to->edge);
+    copy(&from->bias, &to->bias);
+    copy(&from->layers, &to->layers);
+}
