@@ -1,7 +1,9 @@
 """CRFsuite with the usual features, as the tagger to measure against.
 
-As a program, `crfsuite_peer.py TRAIN MODEL` trains in a process of its own, so that its peak memory
-can be read, and prints one JSON object.
+It is also a program, so that its peak memory and start-up time can be read:
+
+train TREEBANK MODEL  prints one JSON object
+tag TEXT MODEL        tags the tokens of each line
 """
 
 import itertools
@@ -51,18 +53,16 @@ def train(sentences: list[treebank.Sentence], model: Path) -> dict:
 
 
 class Tagger:
-    """A trained model, and a test set whose features are already built."""
+    """A trained model, and sentences whose features are already built."""
 
-    def __init__(self, model: Path, sentences: list[treebank.Sentence]):
+    def __init__(self, model: Path, sentences: list[list[str]]):
         self._tagger = pycrfsuite.Tagger()
         self._tagger.open(str(model))
-        self._items = [features([word for word, _ in sentence]) for sentence in sentences]
-        self._gold = [tag for sentence in sentences for _, tag in sentence]
-        self.tokens = len(self._gold)
+        self._items = [features(words) for words in sentences]
+        self.tokens = sum(map(len, sentences))
 
-    def accuracy(self) -> float:
-        guesses = (tag for items in self._items for tag in self._tagger.tag(items))
-        return sum(a == b for a, b in zip(guesses, self._gold, strict=True)) / self.tokens
+    def tags(self) -> list[str]:
+        return [tag for items in self._items for tag in self._tagger.tag(items)]
 
     def tokens_per_second(self) -> float:
         """One pass of the tagging call alone."""
@@ -73,5 +73,23 @@ class Tagger:
         return self.tokens / (time.perf_counter() - started)
 
 
+def score(model: Path, test: Path) -> dict:
+    sentences = treebank.read(test)
+    guesses = Tagger(model, [[word for word, _ in sentence] for sentence in sentences]).tags()
+    gold = [tag for sentence in sentences for _, tag in sentence]
+    right = sum(a == b for a, b in zip(guesses, gold, strict=True))
+    return {"accuracy": right / len(gold), "tokens": len(gold)}
+
+
+def main(command: str, text: str, model: str) -> None:
+    if command == "train":
+        print(json.dumps(train(treebank.read(Path(text)), Path(model))))
+        return
+    tagger = pycrfsuite.Tagger()
+    with tagger.open(model), open(text, encoding="utf-8") as lines:
+        for line in lines:
+            print(*tagger.tag(features(line.split())))
+
+
 if __name__ == "__main__":
-    print(json.dumps(train(treebank.read(Path(sys.argv[1])), Path(sys.argv[2]))))
+    main(*sys.argv[1:])

@@ -34,6 +34,13 @@ def udpipe_record(job: str, treebank: str) -> dict | None:
     return json.loads(path.read_text()) if path.exists() else None
 
 
+def beside_default(record: dict, setting: str) -> str:
+    default = UDPIPE_DEFAULTS[setting]
+    if record[setting] < default:
+        return f"its default is higher, {default}, and may score better"
+    return f"its default is {default}"
+
+
 def _ask(*command) -> dict:
     return json.loads(subprocess.check_output(command))
 
