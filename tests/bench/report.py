@@ -37,6 +37,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Section:
+    title: str
     blocks: list[str]
     notes: list[str]
     met: bool
@@ -44,7 +45,8 @@ class Section:
     def __str__(self) -> str:
         notes = [*self.notes, f"Measured by `tests/run.sh bench` on {measure.hardware()}."]
         wrapper = textwrap.TextWrapper(100, "- ", "  ", break_on_hyphens=False)
-        return "\n\n".join([*self.blocks, "\n".join(map(wrapper.fill, notes))]) + "\n"
+        method = "\n".join(map(wrapper.fill, notes))
+        return "\n\n".join([f"## {self.title}", *self.blocks, method]) + "\n"
 
 
 def at_least(times: float, what: str, ours: float, other: float) -> Row:

@@ -118,4 +118,4 @@ def run(bench: Workbench) -> report.Section:
         )
     head = ["tagger", "accuracy", "tokens a second", "memory", "start-up"]
     table = report.table(head, [tagger.cells() for tagger in taggers])
-    return report.Section([table, *draw(bench, taggers)], notes, met=True)
+    return report.Section("Beside other taggers", [table, *draw(bench, taggers)], notes, met=True)

@@ -51,4 +51,4 @@ def run(bench: Workbench) -> report.Section:
         f"Each figure is the best of {bench.rounds} turns.",
     ]
     table = report.comparison(["what", "larger", "smaller"], rows)
-    return report.Section([table], notes, report.all_met(rows))
+    return report.Section("Scaling", [table], notes, report.all_met(rows))

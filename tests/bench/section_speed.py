@@ -11,7 +11,7 @@ import treebank
 from report import Row
 from workbench import ENGLISH, Workbench
 
-KERNELS = {"avx512": {"avx512f", "avx512bw"}, "avx2": {"avx2", "fma"}, "portable": set()}
+KERNELS = {"avx512": {"avx512f", "avx512bw"}, "avx2": {"avx2"}, "portable": set()}
 BATCH = 64
 
 
@@ -108,4 +108,6 @@ def run(bench: Workbench) -> report.Section:
     requests, met = request_table(batch, one, health)
 
     tables = [report.comparison(["tokens a second, one core", "ncrf", "CRFsuite"], rows), requests]
-    return report.Section(tables, describe(bench, corpus_tokens), met and report.all_met(rows))
+    return report.Section(
+        "Speed", tables, describe(bench, corpus_tokens), met and report.all_met(rows)
+    )

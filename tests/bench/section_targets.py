@@ -67,4 +67,4 @@ def run(bench: Workbench) -> report.Section:
         "it has tagged the English test set.",
     ]
     table = report.comparison(["what", "ncrf", "CRFsuite"], rows)
-    return report.Section([table], notes, report.all_met(rows))
+    return report.Section("Accuracy, training and start-up", [table], notes, report.all_met(rows))

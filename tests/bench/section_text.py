@@ -54,4 +54,4 @@ def run(bench: Workbench) -> report.Section:
         f"Each time is the best of {bench.rounds} turns, less that of a run on one sentence.",
     ]
     table = report.comparison(["tokens a second, one core", "raw text", "tokens"], [row])
-    return report.Section([table], notes, met)
+    return report.Section("Raw text", [table], notes, met)

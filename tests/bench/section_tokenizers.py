@@ -29,4 +29,4 @@ def run(bench: Workbench) -> report.Section:
         *(f"UDPipe's tokenizer is the best on dev of {effort}." for effort in sorted(efforts)),
     ]
     table = report.table(["word F1", "ncrf", "UDPipe 1", "at or above"], rows, words_last=1)
-    return report.Section([table], notes, verdicts.count(False) <= len(rows) - NEEDED)
+    return report.Section("Tokenizers", [table], notes, verdicts.count(False) <= len(rows) - NEEDED)

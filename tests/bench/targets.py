@@ -56,7 +56,8 @@ def parse_options() -> argparse.Namespace:
 def run_section(bench: Workbench, name: str) -> bool:
     started = time.perf_counter()
     section = SECTIONS[name](bench)
-    print(f"## {name} ({time.perf_counter() - started:.0f} s)\n\n{section}", flush=True)
+    print(section, flush=True)
+    print(f"The section `{name}` took {time.perf_counter() - started:.0f} s", file=sys.stderr)
     if bench.options.write:
         report.write(name, section)
     return section.met
