@@ -26,27 +26,32 @@ ncrf_status ncrf_blas_start(ncrf_error *err)
 }
 
 static void gemm(const ncrf_matrix *a, CBLAS_TRANSPOSE a_as, const ncrf_matrix *b,
-                 CBLAS_TRANSPOSE b_as, ncrf_matrix *c)
+                 CBLAS_TRANSPOSE b_as, float keep, ncrf_matrix *c)
 {
     size_t inner = a_as == CblasTrans ? a->rows : a->cols;
     cblas_sgemm(CblasRowMajor, a_as, b_as, (blasint)c->rows, (blasint)c->cols, (blasint)inner, 1,
-                a->values, (blasint)a->cols, b->values, (blasint)b->cols, 0, c->values,
+                a->values, (blasint)a->cols, b->values, (blasint)b->cols, keep, c->values,
                 (blasint)c->cols);
 }
 
 void ncrf_multiply(const ncrf_matrix *a, const ncrf_matrix *b, ncrf_matrix *c)
 {
-    gemm(a, CblasNoTrans, b, CblasNoTrans, c);
+    gemm(a, CblasNoTrans, b, CblasNoTrans, 0, c);
 }
 
 void ncrf_multiply_at(const ncrf_matrix *a, const ncrf_matrix *b, ncrf_matrix *c)
 {
-    gemm(a, CblasTrans, b, CblasNoTrans, c);
+    gemm(a, CblasTrans, b, CblasNoTrans, 0, c);
 }
 
 void ncrf_multiply_bt(const ncrf_matrix *a, const ncrf_matrix *b, ncrf_matrix *c)
 {
-    gemm(a, CblasNoTrans, b, CblasTrans, c);
+    gemm(a, CblasNoTrans, b, CblasTrans, 0, c);
+}
+
+void ncrf_multiply_bt_add(const ncrf_matrix *a, const ncrf_matrix *b, ncrf_matrix *c)
+{
+    gemm(a, CblasNoTrans, b, CblasTrans, 1, c);
 }
 
 static ncrf_status lapack_status(int info, ncrf_error *err)

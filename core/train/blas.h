@@ -14,6 +14,8 @@ void ncrf_multiply(const ncrf_matrix *a, const ncrf_matrix *b, ncrf_matrix *c);
 void ncrf_multiply_at(const ncrf_matrix *a, const ncrf_matrix *b, ncrf_matrix *c);
 /* c = a · bᵀ, from as many rows of b as c has columns. */
 void ncrf_multiply_bt(const ncrf_matrix *a, const ncrf_matrix *b, ncrf_matrix *c);
+/* The same, added to c. */
+void ncrf_multiply_bt_add(const ncrf_matrix *a, const ncrf_matrix *b, ncrf_matrix *c);
 
 /* Replaces the columns with an orthonormal basis of their span. There are no more than rows. */
 ncrf_status ncrf_orthonormalize(ncrf_matrix *matrix, ncrf_error *err);

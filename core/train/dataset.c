@@ -6,13 +6,15 @@
 #include "train/source.h"
 
 enum {
-    NAMED_TAGS = 8
+    NAMED_TAGS = 8,
+    MAX_HINTS = 400 /* Common ones come early, and each costs a column of weights. */
 };
 
 void ncrf_corpus_free(ncrf_corpus *corpus)
 {
     free(corpus->forms.items);
     free(corpus->tags.items);
+    free(corpus->hints.items);
     free(corpus->ends.items);
     *corpus = (ncrf_corpus){0};
 }
@@ -21,6 +23,7 @@ void ncrf_dataset_free(ncrf_dataset *data)
 {
     ncrf_tally_free(&data->forms);
     ncrf_vocab_free(&data->tags);
+    ncrf_vocab_free(&data->hints);
     ncrf_corpus_free(&data->train);
     ncrf_corpus_free(&data->dev);
     ncrf_corpus_free(&data->unlabeled);
@@ -35,9 +38,33 @@ bool ncrf_corpus_append(ncrf_corpus *corpus, ncrf_example example)
 {
     for (size_t t = 0; t < example.length; t++)
         if (!NCRF_PUSH(corpus->forms, example.forms[t]) ||
-            !NCRF_PUSH(corpus->tags, example.tags[t]))
+            !NCRF_PUSH(corpus->tags, example.tags[t]) ||
+            !NCRF_PUSH(corpus->hints, example.hints[t]))
             return false;
     return NCRF_PUSH(corpus->ends, corpus->forms.count);
+}
+
+/* In a row of CoNLL-U, the form is followed by LEMMA, UPOS, XPOS, FEATS and four more columns. */
+static uint32_t hint_of(ncrf_dataset *data, const ncrf_sentence *sentence, size_t t)
+{
+    enum {
+        TABS = 8
+    };
+    const char *tabs[TABS];
+    size_t count = 0;
+    if (sentence->source.size == 0)
+        return NCRF_NO_TAG;
+    const char *end = sentence->source.data + sentence->source.size;
+    for (const char *at = sentence->tokens[t].data; at < end && *at != '\n' && count < TABS; at++)
+        if (*at == '\t')
+            tabs[count++] = at;
+    if (count < TABS || ncrf_str_is((ncrf_str){tabs[2], (size_t)(tabs[4] - tabs[2])}, "\t_\t_"))
+        return NCRF_NO_TAG;
+    const ncrf_str hint = {tabs[1], (size_t)(tabs[4] - tabs[1])};
+    if (data->hints.count < MAX_HINTS)
+        return ncrf_vocab_add(&data->hints, hint);
+    const uint32_t id = ncrf_vocab_find(&data->hints, hint);
+    return id == NCRF_NONE ? NCRF_NO_TAG : id;
 }
 
 ncrf_status ncrf_dataset_add(ncrf_dataset *data, ncrf_corpus *corpus, const ncrf_sentence *sentence,
@@ -52,9 +79,11 @@ ncrf_status ncrf_dataset_add(ncrf_dataset *data, ncrf_corpus *corpus, const ncrf
                              "more than %d different tags, which is the limit; is --tag-column "
                              "the right column?",
                              NCRF_MAX_TAGS);
+        uint32_t hint = corpus == &data->train ? hint_of(data, sentence, t) : NCRF_NO_TAG;
         uint32_t form = ncrf_tally_add_form(&data->forms, sentence->tokens[t], 0);
         if (tag == NCRF_NONE || form == NCRF_NONE || !NCRF_PUSH(corpus->forms, form) ||
-            !NCRF_PUSH(corpus->tags, (ncrf_tag)tag))
+            !NCRF_PUSH(corpus->tags, (ncrf_tag)tag) || hint == NCRF_NONE ||
+            !NCRF_PUSH(corpus->hints, (ncrf_tag)hint))
             return ncrf_fail_memory(err);
     }
     return NCRF_PUSH(corpus->ends, corpus->forms.count) ? NCRF_OK : ncrf_fail_memory(err);
@@ -171,12 +200,13 @@ static uint32_t add_recased(ncrf_dataset *data, const ncrf_spelling *spelling, b
 
 ncrf_status ncrf_dataset_encode(ncrf_dataset *data, const ncrf_model *model, ncrf_error *err)
 {
+    const size_t read = data->forms.strings.count;
     /* The loop also reaches the spellings that it adds. */
     for (uint32_t id = 0; id < data->forms.strings.count; id++) {
         ncrf_form form = {.lower = id, .upper = id};
         ncrf_str text = ncrf_vocab_get(&data->forms.strings, id);
         ncrf_token_encode(&model->words, &model->features, text, &form.token);
-        if (data->forms.counts.items[id]) {
+        if (id < read) {
             ncrf_spelling spelling;
             ncrf_spell(text, &spelling);
             form.lower = add_recased(data, &spelling, false);

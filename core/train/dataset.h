@@ -10,14 +10,15 @@
 
 typedef struct {
     NCRF_ARRAY(uint32_t) forms;
-    NCRF_ARRAY(ncrf_tag) tags; /* Beside each form; NCRF_NO_TAG where not known. */
-    NCRF_ARRAY(size_t) ends;   /* Of each sentence. */
+    NCRF_ARRAY(ncrf_tag) tags;  /* Beside each form; NCRF_NO_TAG where not known. */
+    NCRF_ARRAY(ncrf_tag) hints; /* Likewise: the label of the auxiliary loss. */
+    NCRF_ARRAY(size_t) ends;    /* Of each sentence. */
 } ncrf_corpus;
 
 /* One sentence of a corpus; never empty. */
 typedef struct {
     const uint32_t *forms;
-    const ncrf_tag *tags;
+    const ncrf_tag *tags, *hints;
     size_t length;
 } ncrf_example;
 
@@ -25,7 +26,7 @@ static inline ncrf_example ncrf_corpus_get(const ncrf_corpus *corpus, size_t sen
 {
     size_t start = sentence ? corpus->ends.items[sentence - 1] : 0;
     return (ncrf_example){corpus->forms.items + start, corpus->tags.items + start,
-                          corpus->ends.items[sentence] - start};
+                          corpus->hints.items + start, corpus->ends.items[sentence] - start};
 }
 
 bool ncrf_corpus_append(ncrf_corpus *corpus, ncrf_example example); /* False without memory. */
@@ -33,7 +34,7 @@ void ncrf_corpus_free(ncrf_corpus *corpus);                         /* Leaves it
 
 typedef NCRF_ARRAY(size_t) ncrf_sentence_list;
 
-/* A form as the model reads it, and its other spellings if it occurs in train. */
+/* A form as the model reads it, and its other spellings. */
 typedef struct {
     ncrf_token token;
     uint32_t lower, upper;
@@ -44,6 +45,7 @@ typedef struct {
     ncrf_tally forms; /* Of all three corpora, with their counts in train. */
     ncrf_vocab tags;  /* Train's in byte order, which are the model's; then those only in dev. */
     size_t model_tags;
+    ncrf_vocab hints; /* The combinations of UPOS, XPOS and FEATS in train. */
     ncrf_corpus train, dev;
     /* Half of dev chooses the epoch and the settings. The rest, less any in train, is the gate's.
      */

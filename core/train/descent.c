@@ -12,16 +12,24 @@ typedef struct {
 } step;
 
 ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer,
+                              const ncrf_train_options *options, const ncrf_weights *weights,
                               ncrf_optimizer_pace pace, ncrf_error *err)
 {
     *descent = (ncrf_descent){.trainer = trainer};
-    const ncrf_weights initial = ncrf_weights_of(trainer->model);
-    descent->gradient = ncrf_weights_new(&descent->arena, &initial, 0);
+    ncrf_arena *arena = &descent->arena;
+    ncrf_weights initial = *weights;
+    if (options->auxiliary_weight > 0 && trainer->data->hints.count > 0)
+        initial.part[NCRF_AUXILIARY] =
+            ncrf_matrix_new(arena, initial.part[NCRF_OUTPUT].rows, trainer->data->hints.count);
+    descent->gradient = ncrf_weights_new(arena, &initial, 0);
+    descent->shares = NCRF_NEW(arena, ncrf_weights, trainer->shard_count);
+    for (size_t i = 0; descent->shares && i < trainer->shard_count; i++)
+        descent->shares[i] = ncrf_weights_new(arena, &initial, NCRF_FIRST_DENSE);
     for (size_t p = 0; p < NCRF_FIRST_DENSE; p++)
-        descent->touched[p] = NCRF_NEW(&descent->arena, bool, initial.part[p].rows);
-    if (descent->arena.failed)
+        descent->touched[p] = NCRF_NEW(arena, bool, initial.part[p].rows);
+    if (arena->failed)
         return ncrf_fail_memory(err);
-    return ncrf_optimizer_init(&descent->optimizer, trainer->run->options, &initial, pace, err);
+    return ncrf_optimizer_init(&descent->optimizer, options, &initial, pace, err);
 }
 
 void ncrf_descent_free(ncrf_descent *descent)
@@ -36,12 +44,13 @@ static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
     const ncrf_trainer *trainer = s->descent->trainer;
     const ncrf_weights *weights = &s->descent->optimizer.weights;
     ncrf_shard *shard = &trainer->shards[index];
-    const ncrf_train_options *options = trainer->run->options;
+    const ncrf_train_options *options = s->descent->optimizer.options;
+    ncrf_weights *gradient = &s->descent->shares[index];
     const double loss_weights[] = {[NCRF_LABELED] = 1,
                                    [NCRF_UNLABELED] = options->unlabeled_weight,
                                    [NCRF_TAUGHT] = options->taught_weight};
-    NCRF_TRY(ncrf_shard_forward(shard, trainer, weights, s->noisy, err));
-    const ncrf_matrix *d_transitions = &shard->gradient.part[NCRF_TRANSITIONS];
+    NCRF_TRY(ncrf_shard_forward(shard, trainer, weights, s->noisy ? options : NULL, err));
+    const ncrf_matrix *d_transitions = &gradient->part[NCRF_TRANSITIONS];
     memset(d_transitions->values, 0, ncrf_matrix_size(d_transitions) * sizeof(float));
     for (size_t i = 0, start = 0; i < shard->count; start = shard->pass.ends.items[i++]) {
         const ncrf_item *item = &shard->items[i];
@@ -61,8 +70,12 @@ static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
             NCRF_TRY(ncrf_loss_unlabeled(
                 &loss, ncrf_shard_scores(shard, trainer, start, loss.length), &value, err));
         shard->total += loss.weight * value;
+        const ncrf_matrix *auxiliary = &shard->pass.auxiliary;
+        for (size_t t = 0; auxiliary->cols && t < loss.length; t++)
+            shard->total += ncrf_loss_softmax(ncrf_row(auxiliary, start + t), auxiliary->cols,
+                                              item->example.hints[t], options->auxiliary_weight);
     }
-    ncrf_pass_backward(&shard->pass, weights, &shard->gradient);
+    ncrf_pass_backward(&shard->pass, weights, gradient);
     return NCRF_OK;
 }
 
@@ -125,8 +138,7 @@ static ncrf_status join_shards(void *context, size_t task, ncrf_error *err)
         const size_t end = ncrf_part_start(sum->rows, descent->shards, task + 1);
         for (size_t row = ncrf_part_start(sum->rows, descent->shards, task); row < end; row++) {
             for (size_t i = 0; i < descent->shards; i++)
-                add_to_row(sum, row,
-                           ncrf_row(&descent->trainer->shards[i].gradient.part[part], row));
+                add_to_row(sum, row, ncrf_row(&descent->shares[i].part[part], row));
             if (s->move)
                 move_row(descent, part, row);
         }

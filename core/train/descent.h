@@ -8,14 +8,17 @@
 typedef struct {
     ncrf_trainer *trainer;
     ncrf_optimizer optimizer;
+    ncrf_weights *shares;  /* Each shard's gradient, in the dense parts. */
     size_t shards;         /* Those that the current batch uses. */
     ncrf_weights gradient; /* The sum over shards. Each row is zeroed again as it is used. */
     bool *touched[NCRF_FIRST_DENSE];
     ncrf_arena arena;
 } ncrf_descent;
 
-/* Starts from the model's weights. Free it whatever the result. */
+/* Starts from a copy of `weights`, beside an auxiliary layer if the options and the data call for
+ * one. Free it whatever the result. */
 ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer,
+                              const ncrf_train_options *options, const ncrf_weights *weights,
                               ncrf_optimizer_pace pace, ncrf_error *err);
 void ncrf_descent_free(ncrf_descent *descent);
 

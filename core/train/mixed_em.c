@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
     ncrf_trainer *trainer;
+    ncrf_course *course;
     ncrf_descent descent;
     size_t steps;              /* In an epoch. */
     size_t *labeled, position; /* The train sentences in a random order, and the next to take. */
@@ -99,40 +100,42 @@ static ncrf_status run_epoch(schedule *s, size_t expected_epochs, ncrf_dev_score
     ncrf_trainer *trainer = s->trainer;
     ncrf_run *run = trainer->run;
     const ncrf_weights *average = &s->descent.optimizer.average;
-    const double from = run->progress.epoch > 1 ? run->to : 0;
-    const double share = (1 - from) / (double)(expected_epochs - run->progress.epoch + 1);
-    draw_sample(s);
+    const double from = run->progress.epoch > 1 ? run->to : s->course->from;
+    const double share =
+        (s->course->to - from) / (double)(expected_epochs - run->progress.epoch + 1);
+    if (s->course->unlabeled)
+        draw_sample(s);
     const double middle = from + share * (s->sampled ? 0.75 : 1);
     ncrf_run_step(run, NCRF_STAGE_EPOCHS, from, middle);
     NCRF_TRY(train_encoder(s, err));
     ncrf_run_step(run, NCRF_STAGE_EPOCHS, middle, from + share);
-    if (s->sampled && trainer->model->decoder.weight > 0)
+    /* A taught model does not use the decoder in its loss, so the last EM steps are enough. */
+    if (s->sampled && trainer->model->decoder.weight > 0 && !trainer->taught)
         NCRF_TRY(ncrf_em_step(trainer, average, s->sample, s->sampled, err));
     ncrf_run_step(run, NCRF_STAGE_EPOCHS, run->to, run->to);
     return ncrf_score_dev(trainer, average, score, err);
 }
 
-static ncrf_status run_epochs(schedule *s, ncrf_em_result *result, ncrf_error *err)
+static ncrf_status run_epochs(schedule *s, ncrf_error *err)
 {
+    ncrf_course *course = s->course;
     ncrf_run *run = s->trainer->run;
-    const ncrf_train_options *options = run->options;
-    ncrf_weights kept = ncrf_weights_of(s->trainer->model);
+    const ncrf_train_options *options = course->options;
     size_t best = 0;
     size_t last_gain = 0;
-    *result = (ncrf_em_result){0};
-    while (result->epochs < ncrf_min(options->max_epochs, last_gain + options->patience)) {
-        run->progress.epoch = ++result->epochs;
+    while (course->epochs < ncrf_min(options->max_epochs, last_gain + options->patience)) {
+        run->progress.epoch = ++course->epochs;
         size_t expected = ncrf_max(last_gain, USUAL_BEST_EPOCH) + options->patience;
         ncrf_dev_score score = {0};
         NCRF_TRY(run_epoch(s, ncrf_min(expected, options->max_epochs), &score, err));
         if (score.right > best) {
             best = score.right;
-            last_gain = result->epochs;
+            last_gain = course->epochs;
         }
         /* One token is no evidence against a later epoch, and a small dev set often has no more. */
         if (score.right + 1 >= best) {
-            result->best_epoch = result->epochs;
-            ncrf_weights_copy(&kept, &s->descent.optimizer.average);
+            course->best_epoch = course->epochs;
+            ncrf_weights_copy(course->weights, &s->descent.optimizer.average);
         }
         run->progress.dev_accuracy = (double)score.right / (double)score.total;
         run->progress.best_accuracy = (double)best / (double)score.total;
@@ -150,11 +153,11 @@ static size_t *numbers(ncrf_arena *arena, size_t count)
     return all;
 }
 
-ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_em_result *result, ncrf_error *err)
+ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_course *course, ncrf_error *err)
 {
-    const ncrf_train_options *options = trainer->run->options;
+    const ncrf_train_options *options = course->options;
     const ncrf_dataset *data = trainer->data;
-    schedule s = {.trainer = trainer};
+    schedule s = {.trainer = trainer, .course = course};
     const size_t batches = (data->train.ends.count - 1) / options->batch_size + 1;
     s.steps = ncrf_max(batches, MIN_STEPS);
     /* Less data wants more decay. */
@@ -162,10 +165,11 @@ ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_em_result *result, ncrf_er
                                       options->weight_decay / sqrt((double)batches)};
     s.labeled = numbers(&s.arena, data->train.ends.count);
     s.sample = numbers(&s.arena, data->unlabeled.ends.count);
-    ncrf_status status =
-        s.arena.failed ? ncrf_fail_memory(err) : ncrf_descent_init(&s.descent, trainer, pace, err);
+    ncrf_status status = s.arena.failed ? ncrf_fail_memory(err)
+                                        : ncrf_descent_init(&s.descent, trainer, options,
+                                                            course->weights, pace, err);
     if (status == NCRF_OK)
-        status = run_epochs(&s, result, err);
+        status = run_epochs(&s, err);
     ncrf_descent_free(&s.descent);
     ncrf_arena_free(&s.arena);
     return status;

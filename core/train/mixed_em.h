@@ -4,11 +4,15 @@
 
 #include "train/trainer.h"
 
+/* The training of one encoder: the model's own, or a teacher. */
 typedef struct {
+    const ncrf_train_options *options;
+    ncrf_weights *weights; /* The first, and afterwards those of the best epoch. */
+    bool unlabeled;        /* Whether it uses the unlabeled sample. */
+    double from, to;       /* Its part of the epochs' stage. */
     size_t epochs, best_epoch;
-} ncrf_em_result;
+} ncrf_course;
 
-/* Leaves the trainer's model with the best epoch's encoder. */
-ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_em_result *result, ncrf_error *err);
+ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_course *course, ncrf_error *err);
 
 #endif

@@ -36,9 +36,11 @@ static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights)
         ncrf_matrix *matrix;
         size_t cols;
     } layout[] = {
-        {&pass->u, input->rows},    {&pass->mask, input->rows}, {&pass->p, input->cols},
-        {&pass->h, output->rows},   {&pass->phi, output->cols}, {&pass->d_phi, output->cols},
-        {&pass->d_h, output->rows}, {&pass->d_u, 2 * E},        {&pass->d_stacked, stacked}};
+        {&pass->u, input->rows},     {&pass->mask, input->rows},
+        {&pass->p, input->cols},     {&pass->h, output->rows},
+        {&pass->phi, output->cols},  {&pass->d_phi, output->cols},
+        {&pass->d_h, output->rows},  {&pass->d_u, 2 * E},
+        {&pass->d_stacked, stacked}, {&pass->auxiliary, weights->part[NCRF_AUXILIARY].cols}};
     const size_t T = pass->inputs.count;
     pass->window = input->cols / output->rows;
     size_t size = pass->depth * T * stacked;
@@ -196,6 +198,8 @@ ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
     ncrf_multiply(&pass->h, &weights->part[NCRF_OUTPUT], &pass->phi);
     for (size_t t = 0; t < pass->phi.rows; t++)
         add(ncrf_row(&pass->phi, t), weights->part[NCRF_OUTPUT_BIAS].values, pass->phi.cols);
+    if (pass->auxiliary.cols)
+        ncrf_multiply(&pass->h, &weights->part[NCRF_AUXILIARY], &pass->auxiliary);
     clear(&pass->d_phi);
     return NCRF_OK;
 }
@@ -234,6 +238,10 @@ void ncrf_pass_backward(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weigh
         add(gradient->part[NCRF_OUTPUT_BIAS].values, ncrf_row(&pass->d_phi, t), pass->d_phi.cols);
     ncrf_multiply_at(&pass->h, &pass->d_phi, &gradient->part[NCRF_OUTPUT]);
     ncrf_multiply_bt(&pass->d_phi, &weights->part[NCRF_OUTPUT], &pass->d_h);
+    if (pass->auxiliary.cols) {
+        ncrf_multiply_at(&pass->h, &pass->auxiliary, &gradient->part[NCRF_AUXILIARY]);
+        ncrf_multiply_bt_add(&pass->auxiliary, &weights->part[NCRF_AUXILIARY], &pass->d_h);
+    }
     for (size_t k = pass->depth; k-- > 0;)
         undeepen(pass, weights, gradient, k);
 

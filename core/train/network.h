@@ -21,6 +21,9 @@ typedef struct {
     ncrf_matrix u, mask, p, h, phi;
     ncrf_matrix stacked[NCRF_MAX_LAYERS]; /* Each later layer's input: [h_t-1; h_t; h_t+1; 1] */
     ncrf_matrix d_stacked;
+    /* The auxiliary layer's scores, if there is one. The caller replaces them with their gradient.
+     */
+    ncrf_matrix auxiliary;
     ncrf_matrix d_phi; /* ∂loss/∂φ: zeros after the forward pass, for the caller to fill. */
     ncrf_matrix d_h;
     ncrf_matrix d_u; /* For the word's embedding, then for each of its features'. */

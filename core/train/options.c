@@ -73,6 +73,8 @@ const ncrf_setting ncrf_train_settings[] = {
     NUMBER(word_dropout, 1, 0, 100,
            "How strongly rare words and features are hidden in training, to learn about unknown "
            "ones."),
+    NUMBER(auxiliary_weight, 0, 0, 10,
+           "The weight of a second loss, on the XPOS and FEATS columns of CoNLL-U."),
     NUMBER(recasing, 0.1, 0, 1, "The share of training sentences put in lower case or capitals."),
 
     ROW(decoder, CHOICE, .initial = "gated", .choices = NCRF_DECODER_CHOICES,
@@ -83,9 +85,20 @@ const ncrf_setting ncrf_train_settings[] = {
     NUMBER(unlabeled_ratio, 3, 0.01, 100, "Unlabeled tokens in an epoch for each labeled token."),
     NUMBER(unlabeled_weight, 0.3, 0, 10, "The weight of the unlabeled loss, -log U/Z."),
     COUNT(warmup_epochs, 2, 0, 1e5, "Epochs before the unlabeled loss is used."),
+    COUNT(sample_epochs, 4, 1, 1000, "The unlabeled sample in memory is this many epochs' worth."),
+
+    COUNT(
+        teachers, 0, 0, NCRF_MAX_TEACHERS,
+        "Larger encoders to train first, whose tags for the unlabeled text the model then learns."),
+    COUNT(teacher_hidden_size, 128, 1, NCRF_MAX_WIDTH, "hidden_size for a teacher."),
+    COUNT(teacher_layers, 3, 1, 1 + NCRF_MAX_LAYERS, "layers for a teacher."),
+    COUNT(teacher_epochs, 20, 1, 1e5, "max_epochs for a teacher."),
+    NUMBER(teacher_dropout, 0.4, 0, 0.95, "dropout for a teacher."),
+    NUMBER(teacher_auxiliary_weight, 0.5, 0, 10, "auxiliary_weight for a teacher."),
+    NUMBER(student_dropout, 0.15, 0, 0.95, "dropout for a model that has teachers."),
     NUMBER(taught_weight, 1, 0, 10,
            "The weight of unlabeled sentences that a parent or a teacher has tagged."),
-    NUMBER(init_rate, 0.2, 0, 1, "With --init, both step sizes are multiplied by this."),
+    NUMBER(init_rate, 0.1, 0, 1, "With --init, both step sizes are multiplied by this."),
     NUMBER(gate_tolerance, 0.001, 0, 1,
            "The gate allows accuracy to fall by this, plus two standard errors."),
     {0},

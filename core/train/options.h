@@ -6,6 +6,10 @@
 #include "model/model.h"
 #include "text/reader.h"
 
+enum {
+    NCRF_MAX_TEACHERS = 16
+};
+
 typedef struct {
     char *models, *name, *preset;
     ncrf_text_list train, unlabeled;
@@ -22,13 +26,16 @@ typedef struct {
 
     size_t batch_size, max_epochs, patience;
     double dev_share, learning_rate, embedding_rate, weight_decay, averaging;
-    double dropout, word_dropout, recasing;
+    double auxiliary_weight, dropout, word_dropout, recasing;
 
     ncrf_decoder_kind decoder;
     double decoder_weight; /* NAN: chosen on dev. */
     double decoder_gate, decoder_smoothing;
     double unlabeled_ratio, unlabeled_weight, taught_weight, init_rate;
-    size_t warmup_epochs;
+    size_t warmup_epochs, sample_epochs;
+
+    size_t teachers, teacher_hidden_size, teacher_layers, teacher_epochs;
+    double teacher_dropout, teacher_auxiliary_weight, student_dropout;
 } ncrf_train_options;
 
 extern const ncrf_setting ncrf_train_settings[];

@@ -10,16 +10,12 @@
 #include "train/lexicon.h"
 #include "train/source.h"
 #include "train/vectors.h"
+#include "train/weights.h"
 
-/* The sample is this many epochs' worth of tokens, and no smaller than the floor. */
 enum {
-    SAMPLE_EPOCHS = 4,
-    SAMPLE_FLOOR = 1000000
+    SAMPLE_FLOOR = 1000000, /* Tokens in the sample, however little labeled text there is. */
+    LONGEST_SAMPLED = 256   /* Tokens in one of its sentences. */
 };
-enum {
-    LONGEST_SAMPLED = 256
-}; /* Tokens in a sentence. */
-#define EMBEDDING_BOUND 0.1F
 
 typedef struct {
     ncrf_run *run;
@@ -92,9 +88,10 @@ static ncrf_status count_neighbours(preparation *p, ncrf_error *err)
     }
     if (p->unlabeled_tokens == 0)
         return NCRF_OK;
-    double wanted = fmax(SAMPLE_EPOCHS * options->unlabeled_ratio * (double)data->train.forms.count,
+    double wanted = fmax((double)options->sample_epochs * options->unlabeled_ratio *
+                             (double)data->train.forms.count,
                          SAMPLE_FLOOR);
-    if (options->method == NCRF_METHOD_NCRF_AE || p->run->parent)
+    if (options->method == NCRF_METHOD_NCRF_AE || p->run->parent || options->teachers)
         p->sample_share = wanted / (double)p->unlabeled_tokens;
     NCRF_TRY(read_unlabeled(p, NULL, count_and_sample, err));
     ncrf_run_note(p->run, "unlabeled: %zu tokens for the word vectors; EM draws on %zu of them",
@@ -102,46 +99,23 @@ static ncrf_status count_neighbours(preparation *p, ncrf_error *err)
     return NCRF_OK;
 }
 
-static void randomize(ncrf_random *random, const ncrf_matrix *matrix, float bound)
-{
-    ncrf_random_fill(random, matrix->values, ncrf_matrix_size(matrix), bound);
-}
-
 /* Algorithm 2, lines 1 and 2: θ from the labeled counts, and the encoder at random. */
 static ncrf_status initialize(const preparation *p, ncrf_error *err)
 {
     const ncrf_train_options *options = p->run->options;
     ncrf_model *model = p->model;
-    ncrf_encoder *encoder = &model->encoder;
     ncrf_arena *arena = &model->arena;
-    const size_t E = options->embedding_size;
-    const size_t H = options->hidden_size;
-    const size_t W = options->window;
     const size_t L = model->tags.count;
     model->method = options->method;
-    encoder->word_embeddings = ncrf_matrix_new(arena, p->labeled_words, E);
-    encoder->feature_embeddings = ncrf_matrix_new(arena, model->features.count, E);
-    encoder->input = ncrf_matrix_new(arena, 2 * E + encoder->vectors.cols, W * H);
-    encoder->edge = ncrf_matrix_new(arena, 1, W * H);
-    encoder->bias = ncrf_matrix_new(arena, NCRF_SENTENCE_CASES, H);
-    encoder->layers = ncrf_matrix_new(arena, (options->layers - 1) * (3 * H + 1), H);
-    encoder->output = ncrf_matrix_new(arena, H, L);
-    encoder->output_bias = ncrf_matrix_new(arena, 1, L);
-    model->transitions = ncrf_matrix_new(arena, L + 2, L);
     model->decoder = (ncrf_decoder){.kind = options->decoder,
                                     .gate = options->decoder_gate,
                                     .smoothing = options->decoder_smoothing,
                                     .labeled = ncrf_matrix_new(arena, p->labeled_words, L),
                                     .expected = ncrf_matrix_new(arena, model->words.count, L)};
+    const ncrf_weights weights = ncrf_weights_draw(arena, model, options, &p->run->random);
     if (arena->failed)
         return ncrf_fail_memory(err);
-
-    ncrf_random *random = &p->run->random;
-    randomize(random, &encoder->word_embeddings, EMBEDDING_BOUND);
-    randomize(random, &encoder->feature_embeddings, EMBEDDING_BOUND);
-    randomize(random, &encoder->input, sqrtf(3 / (float)(W * encoder->input.rows)));
-    randomize(random, &encoder->layers, sqrtf(0.25F / (float)H));
-    randomize(random, &encoder->output, sqrtf(3 / (float)H));
+    ncrf_weights_give(&weights, model);
 
     const ncrf_corpus *train = &p->data->train;
     for (size_t t = 0; t < train->forms.count; t++) {

@@ -25,14 +25,33 @@ struct sweep {
     ncrf_status (*visit)(const sweep *s, const place *at, ncrf_error *err); /* On any thread. */
     void (*join)(sweep *s, const ncrf_shard *shard); /* In order, on the caller's; may be NULL. */
     ncrf_tag *tags;
+    size_t others; /* More sets of weights after the first, for an ensemble. */
+    const float *mean_transitions;
     double total; /* Of the shards'. */
 };
+
+/* Leaves the members' mean φ in the pass, and their mean ψ in the lattice. */
+static ncrf_status forward_ensemble(const sweep *s, ncrf_shard *shard, ncrf_error *err)
+{
+    const ncrf_matrix *phi = &shard->pass.phi;
+    for (size_t k = 0; k <= s->others; k++) {
+        NCRF_TRY(ncrf_shard_forward(shard, s->trainer, &s->weights[k], NULL, err));
+        if (!NCRF_RESERVE(shard->mean, ncrf_matrix_size(phi)))
+            return ncrf_fail_memory(err);
+        for (size_t i = 0; i < ncrf_matrix_size(phi); i++)
+            shard->mean.items[i] =
+                (k ? shard->mean.items[i] : 0) + phi->values[i] / (float)(s->others + 1);
+    }
+    memcpy(phi->values, shard->mean.items, ncrf_matrix_size(phi) * sizeof(float));
+    return ncrf_lattice_prepare(&shard->lattice, s->mean_transitions, phi->cols, err);
+}
 
 static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
 {
     const sweep *s = context;
     ncrf_shard *shard = &s->trainer->shards[index];
-    NCRF_TRY(ncrf_shard_forward(shard, s->trainer, s->weights, false, err));
+    NCRF_TRY(s->others ? forward_ensemble(s, shard, err)
+                       : ncrf_shard_forward(shard, s->trainer, s->weights, NULL, err));
     for (size_t i = 0, start = 0; i < shard->count; start = shard->pass.ends.items[i++]) {
         const ncrf_example example = shard->items[i].example;
         const place at = {shard, example, start,
@@ -174,10 +193,24 @@ static ncrf_status write_path(const sweep *s, const place *at, ncrf_error *err)
     return find_path(at, s->tags + (at->example.forms - s->corpus->forms.items), err);
 }
 
-ncrf_status ncrf_tag_corpus(ncrf_trainer *trainer, const ncrf_weights *weights,
+ncrf_status ncrf_tag_corpus(ncrf_trainer *trainer, const ncrf_weights *weights, size_t members,
                             const ncrf_corpus *corpus, ncrf_tag *tags, ncrf_error *err)
 {
-    sweep s = {trainer, weights, corpus, NULL, corpus->ends.count, .visit = write_path};
+    const size_t size = ncrf_matrix_size(&weights->part[NCRF_TRANSITIONS]);
+    float *mean = NCRF_NEW(&trainer->arena, float, size);
+    if (!mean)
+        return ncrf_fail_memory(err);
+    for (size_t k = 0; k < members; k++)
+        for (size_t i = 0; i < size; i++)
+            mean[i] += weights[k].part[NCRF_TRANSITIONS].values[i] / (float)members;
+    sweep s = {trainer,
+               weights,
+               corpus,
+               NULL,
+               corpus->ends.count,
+               write_path,
+               .others = members - 1,
+               .mean_transitions = mean};
     s.tags = tags;
     return run_sweep(&s, err);
 }

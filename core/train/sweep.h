@@ -26,8 +26,8 @@ ncrf_status ncrf_score_dev(ncrf_trainer *trainer, const ncrf_weights *weights,
 ncrf_status ncrf_score_confidence(ncrf_trainer *trainer, const ncrf_weights *weights, double *loss,
                                   ncrf_error *err);
 
-/* The best tag of every token of the corpus. */
-ncrf_status ncrf_tag_corpus(ncrf_trainer *trainer, const ncrf_weights *weights,
+/* The best tag of every token of the corpus, under the mean score of `members` sets of weights. */
+ncrf_status ncrf_tag_corpus(ncrf_trainer *trainer, const ncrf_weights *weights, size_t members,
                             const ncrf_corpus *corpus, ncrf_tag *tags, ncrf_error *err);
 
 #endif

@@ -14,7 +14,7 @@ static ncrf_status tally_trust(ncrf_trainer *trainer, const ncrf_weights *weight
     ncrf_tag *guesses = NCRF_NEW(&trainer->arena, ncrf_tag, train->tags.count);
     if (!guesses)
         return ncrf_fail_memory(err);
-    NCRF_TRY(ncrf_tag_corpus(trainer, weights, train, guesses, err));
+    NCRF_TRY(ncrf_tag_corpus(trainer, weights, 1, train, guesses, err));
     for (size_t t = 0; t < train->tags.count; t++)
         if (train->tags.items[t] != NCRF_NO_TAG)
             trust[ncrf_dataset_word(trainer->data, train->forms.items[t])] +=
@@ -33,7 +33,7 @@ ncrf_status ncrf_teach_by_parent(ncrf_trainer *trainer, ncrf_error *err)
     const ncrf_weights weights = ncrf_weights_of(trainer->model);
     ncrf_run_step(trainer->run, NCRF_STAGE_VECTORS, 1, 1);
     NCRF_TRY(tally_trust(trainer, &weights, trust, err));
-    NCRF_TRY(ncrf_tag_corpus(trainer, &weights, unlabeled, unlabeled->tags.items, err));
+    NCRF_TRY(ncrf_tag_corpus(trainer, &weights, 1, unlabeled, unlabeled->tags.items, err));
     for (size_t t = 0; t < unlabeled->tags.count; t++)
         if (trust[ncrf_dataset_word(trainer->data, unlabeled->forms.items[t])] < 0)
             unlabeled->tags.items[t] = NCRF_NO_TAG;

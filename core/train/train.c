@@ -8,6 +8,7 @@
 #include "infer/tagger.h"
 #include "model/snapshot.h"
 #include "train/blas.h"
+#include "train/distill.h"
 #include "train/finish.h"
 #include "train/gate.h"
 #include "train/inherit.h"
@@ -24,6 +25,7 @@ typedef struct {
     ncrf_run run;
     ncrf_dataset data;
     ncrf_model model;
+    ncrf_weights weights; /* A view of the model's. */
     ncrf_trainer trainer;
     ncrf_tagger *tagger;
     ncrf_score *score;
@@ -57,7 +59,7 @@ static ncrf_status score_as_served(training *t, ncrf_error *err)
     return NCRF_OK;
 }
 
-static ncrf_status write_report(training *t, const ncrf_em_result *result, double seconds,
+static ncrf_status write_report(training *t, const ncrf_course *result, double seconds,
                                 ncrf_error *err)
 {
     NCRF_TRY(ncrf_tagger_compile(&t->model, NCRF_BACKEND_CPU, &t->tagger, err));
@@ -123,16 +125,23 @@ static ncrf_status start(training *t, ncrf_error *err)
     return ncrf_pool_new(t->options.threads, &t->run.pool, err);
 }
 
-static ncrf_status fit(training *t, ncrf_em_result *result, ncrf_error *err)
+static ncrf_status fit(training *t, ncrf_course *course, ncrf_error *err)
 {
-    const ncrf_train_options *options = &t->options;
+    ncrf_train_options *options = &t->options;
     NCRF_TRY(ncrf_trainer_init(&t->trainer, &t->run, &t->data, &t->model, err));
     const double weight =
         isnan(options->decoder_weight) ? NCRF_USUAL_DECODER_WEIGHT : options->decoder_weight;
     ncrf_set_decoder_weight(&t->trainer, options->method == NCRF_METHOD_NCRF_AE ? weight : 0);
-    if (t->run.parent)
+    t->weights = ncrf_weights_of(&t->model);
+    *course = (ncrf_course){options, &t->weights, true, .to = 1};
+    if (t->run.parent) {
         NCRF_TRY(ncrf_teach_by_parent(&t->trainer, err));
-    NCRF_TRY(ncrf_mixed_em(&t->trainer, result, err));
+    } else if (options->teachers > 0 && t->data.unlabeled.ends.count > 0) {
+        course->from = 0.5;
+        NCRF_TRY(ncrf_teach_by_ensemble(&t->trainer, course->from, err));
+        options->dropout = options->student_dropout;
+    }
+    NCRF_TRY(ncrf_mixed_em(&t->trainer, course, err));
     NCRF_TRY(ncrf_finish(&t->trainer, err));
     ncrf_trainer_free(&t->trainer);
     return NCRF_OK;
@@ -143,7 +152,7 @@ static ncrf_status train(training *t, const char *dir, ncrf_error *err)
     const double started = ncrf_now();
     NCRF_TRY(start(t, err));
     NCRF_TRY(ncrf_prepare(&t->run, &t->data, &t->model, err));
-    ncrf_em_result result;
+    ncrf_course result;
     NCRF_TRY(fit(t, &result, err));
     NCRF_TRY(write_report(t, &result, ncrf_now() - started, err));
     NCRF_TRY(add_provenance(t, err));

@@ -44,9 +44,6 @@ ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, ncrf_dataset
     if (arena->failed)
         return ncrf_fail_memory(err);
     trainer->shard_count = ncrf_pool_threads(run->pool);
-    const ncrf_weights shapes = ncrf_weights_of(model);
-    for (size_t i = 0; i < trainer->shard_count; i++)
-        trainer->shards[i].gradient = ncrf_weights_new(arena, &shapes, NCRF_FIRST_DENSE);
     for (size_t id = 0; id < data->encoded.count; id++) {
         const ncrf_token *token = &data->encoded.items[id].token;
         const float count = (float)data->forms.counts.items[id];
@@ -67,6 +64,7 @@ void ncrf_trainer_free(ncrf_trainer *trainer)
         ncrf_lattice_free(&shard->lattice);
         free(shard->scores.items);
         free(shard->path.items);
+        free(shard->mean.items);
     }
     free(trainer->batch.items);
     ncrf_arena_free(&trainer->arena);
@@ -118,27 +116,28 @@ static void hide_parts(ncrf_shard *shard, const ncrf_trainer *trainer, ncrf_inpu
 }
 
 static void add_inputs(ncrf_shard *shard, const ncrf_trainer *trainer, const ncrf_item *item,
-                       bool noisy)
+                       const ncrf_train_options *noise)
 {
-    const ncrf_train_options *options = trainer->run->options;
     const ncrf_form *forms = trainer->data->encoded.items;
-    const double draw = noisy && item->kind == NCRF_LABELED ? ncrf_random_unit(&shard->random) : 1;
+    const double draw =
+        noise && item->kind != NCRF_UNLABELED ? ncrf_random_unit(&shard->random) : 1;
     for (size_t t = 0; t < item->example.length; t++) {
         const ncrf_form *form = &forms[item->example.forms[t]];
-        if (draw < options->recasing)
-            form = &forms[draw < options->recasing / 2 ? form->lower : form->upper];
+        if (noise && draw < noise->recasing)
+            form = &forms[draw < noise->recasing / 2 ? form->lower : form->upper];
         const uint32_t word = form->token.word;
         ncrf_input input = {form->token, word, word};
         if (word >= trainer->model->encoder.word_embeddings.rows)
             input.embedding = 0;
-        if (noisy && options->word_dropout > 0)
+        if (noise && noise->word_dropout > 0)
             hide_parts(shard, trainer, &input);
         shard->pass.inputs.items[shard->pass.inputs.count++] = input;
     }
 }
 
 ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
-                               const ncrf_weights *weights, bool noisy, ncrf_error *err)
+                               const ncrf_weights *weights, const ncrf_train_options *noise,
+                               ncrf_error *err)
 {
     const size_t L = trainer->terms.cols;
     ncrf_pass *pass = &shard->pass;
@@ -149,11 +148,11 @@ ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
             !NCRF_PUSH(pass->ends, pass->inputs.count + length) ||
             !NCRF_RESERVE(shard->scores, length * L) || !NCRF_RESERVE(shard->path, length))
             return ncrf_fail_memory(err);
-        add_inputs(shard, trainer, item, noisy);
+        add_inputs(shard, trainer, item, noise);
     }
     NCRF_TRY(ncrf_lattice_prepare(&shard->lattice, weights->part[NCRF_TRANSITIONS].values, L, err));
     return ncrf_pass_forward(pass, weights, &trainer->model->encoder.vectors,
-                             noisy ? trainer->run->options->dropout : 0, &shard->random, err);
+                             noise ? noise->dropout : 0, &shard->random, err);
 }
 
 const float *ncrf_shard_scores(ncrf_shard *shard, const ncrf_trainer *trainer, size_t start,

@@ -32,8 +32,8 @@ typedef struct {
     ncrf_random random;
     NCRF_ARRAY(float) scores; /* For one sentence. */
     NCRF_ARRAY(ncrf_tag) path;
-    ncrf_weights gradient; /* The dense parts. */
-    double total;          /* What the task adds up: a loss, or a number of right tags. */
+    NCRF_ARRAY(float) mean; /* φ of an ensemble. */
+    double total;           /* What the task adds up: a loss, or a number of right tags. */
 } ncrf_shard;
 
 typedef struct {
@@ -58,10 +58,11 @@ void ncrf_trainer_free(ncrf_trainer *trainer);
 /* Deals the batch out to shards of nearly equal tokens, none empty, and gives how many it used. */
 size_t ncrf_trainer_deal(ncrf_trainer *trainer);
 
-/* Runs the encoder over a shard's sentences, and prepares its lattice. `noisy` turns on dropout,
- * word dropout and recasing. */
+/* Runs the encoder over a shard's sentences, and prepares its lattice. `noise` has the rates of
+ * dropout, word dropout and recasing, or is NULL for none. */
 ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
-                               const ncrf_weights *weights, bool noisy, ncrf_error *err);
+                               const ncrf_weights *weights, const ncrf_train_options *noise,
+                               ncrf_error *err);
 
 /* φ + d for `length` tokens of the shard's pass from `start` on, in shard->scores. */
 const float *ncrf_shard_scores(ncrf_shard *shard, const ncrf_trainer *trainer, size_t start,

@@ -3,7 +3,8 @@
 #ifndef NCRF_TRAIN_WEIGHTS_H
 #define NCRF_TRAIN_WEIGHTS_H
 
-#include "model/model.h"
+#include "base/random.h"
+#include "train/options.h"
 
 typedef enum {
     /* A step touches only a few rows of these two. */
@@ -17,6 +18,7 @@ typedef enum {
     NCRF_OUTPUT,
     NCRF_OUTPUT_BIAS,
     NCRF_TRANSITIONS,
+    NCRF_AUXILIARY, /* H × hints: the layer of the auxiliary loss. No model keeps it. */
     NCRF_PARTS,
     NCRF_FIRST_DENSE = NCRF_INPUT
 } ncrf_part;
@@ -26,29 +28,19 @@ typedef struct {
 } ncrf_weights;
 
 /* A view of the model's own matrices. */
-static inline ncrf_weights ncrf_weights_of(const ncrf_model *model)
-{
-    const ncrf_encoder *e = &model->encoder;
-    return (ncrf_weights){{e->word_embeddings, e->feature_embeddings, e->input, e->edge, e->bias,
-                           e->layers, e->output, e->output_bias, model->transitions}};
-}
+ncrf_weights ncrf_weights_of(const ncrf_model *model);
+/* Makes them the model's. Its arena must own them. */
+void ncrf_weights_give(const ncrf_weights *weights, ncrf_model *model);
+
+/* Random weights of the options' sizes, for a model that has its vocabularies, word vectors and
+ * decoder. Check arena->failed. */
+ncrf_weights ncrf_weights_draw(ncrf_arena *arena, const ncrf_model *model,
+                               const ncrf_train_options *options, ncrf_random *random);
 
 /* Zeros in the shapes of `like`, for the parts from `first` on. Check arena->failed. */
-static inline ncrf_weights ncrf_weights_new(ncrf_arena *arena, const ncrf_weights *like,
-                                            size_t first)
-{
-    ncrf_weights weights = {0};
-    for (size_t p = first; p < NCRF_PARTS; p++)
-        weights.part[p] = ncrf_matrix_new(arena, like->part[p].rows, like->part[p].cols);
-    return weights;
-}
+ncrf_weights ncrf_weights_new(ncrf_arena *arena, const ncrf_weights *like, size_t first);
 
-static inline void ncrf_weights_copy(ncrf_weights *to, const ncrf_weights *from)
-{
-    for (size_t p = 0; p < NCRF_PARTS; p++)
-        if (from->part[p].rows > 0)
-            memcpy(to->part[p].values, from->part[p].values,
-                   ncrf_matrix_size(&from->part[p]) * sizeof(float));
-}
+/* Fills the parts that `to` has. */
+void ncrf_weights_copy(ncrf_weights *to, const ncrf_weights *from);
 
 #endif

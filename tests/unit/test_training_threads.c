@@ -55,9 +55,18 @@ static void start(fixture *f, size_t threads, size_t window)
     assert_true(ncrf_vocab_add_all(&f->data.tags, &f->model.tags, L));
     add_sentences(f, &f->data.train, true, 6);
     add_sentences(f, &f->data.unlabeled, false, 7);
+    /* The deeper network also takes the auxiliary loss. */
+    f->options.auxiliary_weight = window > 3 ? 0.5 : 0;
+    assert_true(ncrf_vocab_add_all(&f->data.hints, &f->model.tags, L));
+    for (size_t t = 0; t < f->data.train.hints.count; t += 2)
+        f->data.train.hints.items[t] = (ncrf_tag)ncrf_random_below(&f->run.random, L);
     assert_ok(ncrf_dataset_encode(&f->data, &f->model, &err));
     assert_ok(ncrf_trainer_init(&f->trainer, &f->run, &f->data, &f->model, &err));
-    assert_ok(ncrf_descent_init(&f->descent, &f->trainer, (ncrf_optimizer_pace){10, 0}, &err));
+    const ncrf_weights weights = ncrf_weights_of(&f->model);
+    assert_ok(ncrf_descent_init(&f->descent, &f->trainer, &f->options, &weights,
+                                (ncrf_optimizer_pace){10, 0}, &err));
+    const ncrf_matrix *auxiliary = &f->descent.optimizer.weights.part[NCRF_AUXILIARY];
+    ncrf_random_fill(&f->run.random, auxiliary->values, ncrf_matrix_size(auxiliary), 0.5F);
     ncrf_set_decoder_weight(&f->trainer, 1);
 }
 
@@ -127,7 +136,7 @@ static void check_gradients(bool labeled, bool noisy, size_t window)
                                  wanted);
             telling += fabsf(wanted) > 0.05F;
         }
-        assert_true(telling > 0 || size == 0);
+        assert_true(telling > 0 || size == 0 || (p == NCRF_AUXILIARY && !labeled));
     }
     ncrf_arena_free(&arena);
     finish(&f);
