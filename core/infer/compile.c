@@ -3,6 +3,7 @@
 
 #include "base/vectorize.h"
 #include "infer/compiled.h"
+#include "infer/tokenizer/learned.h"
 
 /* Just under INT16_MAX, which leaves room for the rounding of each term of a sum. */
 #define INT16_ROOM 32700.0F
@@ -327,7 +328,7 @@ static ncrf_status compile(compiler *c, ncrf_error *err)
     for (size_t id = 0; id < out->forms.count; id++)
         out->form_flags[id] = ncrf_compiled_row(out, ncrf_vocab_get(&out->forms, id),
                                                 out->form_rows + id * out->row_size);
-    return NCRF_OK;
+    return ncrf_tokenizer_build(c->model, &out->tokenizer, err);
 }
 
 ncrf_status ncrf_compile(const ncrf_model *model, ncrf_compiled *compiled, ncrf_error *err)

@@ -1,6 +1,7 @@
 #include "infer/compiled.h"
 
 #include "base/vectorize.h"
+#include "infer/tokenizer/learned.h"
 
 void ncrf_compiled_free(ncrf_compiled *compiled)
 {
@@ -8,6 +9,7 @@ void ncrf_compiled_free(ncrf_compiled *compiled)
     ncrf_vocab_free(&compiled->words);
     ncrf_vocab_free(&compiled->features);
     ncrf_vocab_free(&compiled->forms);
+    ncrf_tokenizer_free(compiled->tokenizer);
     ncrf_arena_free(&compiled->arena);
     *compiled = (ncrf_compiled){0};
 }
@@ -15,7 +17,8 @@ void ncrf_compiled_free(ncrf_compiled *compiled)
 size_t ncrf_compiled_bytes(const ncrf_compiled *compiled)
 {
     return compiled->arena.bytes + ncrf_vocab_bytes(&compiled->words) +
-           ncrf_vocab_bytes(&compiled->features) + ncrf_vocab_bytes(&compiled->forms);
+           ncrf_vocab_bytes(&compiled->features) + ncrf_vocab_bytes(&compiled->forms) +
+           ncrf_tokenizer_bytes(compiled->tokenizer);
 }
 
 NCRF_VECTORIZED static void sum_row(const ncrf_compiled *compiled, const ncrf_token *token,

@@ -14,6 +14,7 @@
 #ifndef NCRF_INFER_COMPILED_H
 #define NCRF_INFER_COMPILED_H
 
+#include "infer/tokenizer/tokenizer.h"
 #include "model/model.h"
 #include "text/features.h"
 
@@ -60,6 +61,7 @@ typedef struct {
     float unit;                 /* What a score of 1 is worth: a power of two. */
     float temperature;          /* Probabilities are those of all scores divided by this. */
     float *lattice_transitions; /* The rounded transitions, for the lattice. */
+    ncrf_tokenizer *tokenizer;  /* NULL is the rule tokenizer. */
     ncrf_arena arena;
 } ncrf_compiled;
 

@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-#include <utf8proc.h>
+
+#include "text/spelling.h"
 
 enum {
     /* With so many digits 0.1 prints as 0.1, and no two printed numbers are the same double. */
@@ -84,19 +85,6 @@ static bool find_choice(const char *choices, const json_t *name, size_t *index)
     return false;
 }
 
-static bool is_utf8(ncrf_str text)
-{
-    for (size_t at = 0; at < text.size;) {
-        utf8proc_int32_t code = 0;
-        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text.data + at,
-                                                 (utf8proc_ssize_t)(text.size - at), &code);
-        if (size <= 0)
-            return false;
-        at += (size_t)size;
-    }
-    return true;
-}
-
 /* What ncrf_weights_decode cannot check, as only the manifest holds it or needs it. */
 static ncrf_status check_describable(const ncrf_model *model, ncrf_error *err)
 {
@@ -108,7 +96,7 @@ static ncrf_status check_describable(const ncrf_model *model, ncrf_error *err)
                          "the decoder's weight, gate or smoothing is out of range");
     for (size_t i = 0; i < model->tags.count; i++) {
         ncrf_str tag = ncrf_vocab_get(&model->tags, i);
-        if (tag.size == 0 || !is_utf8(tag))
+        if (tag.size == 0 || !ncrf_is_utf8(tag))
             return ncrf_fail(err, NCRF_ERR_DAMAGED, "tag %zu is empty or not UTF-8", i);
     }
     return NCRF_OK;
@@ -160,6 +148,17 @@ static json_t *describe_decoder(const ncrf_decoder *decoder)
                      decoder->weight, "gate", decoder->gate, "smoothing", decoder->smoothing);
 }
 
+static json_t *describe_tokenizer(const ncrf_model *model)
+{
+    const ncrf_tokenizer_parts *parts = &model->tokenizer;
+    if (!ncrf_model_has_tokenizer(model))
+        return json_pack("{s:s}", "kind", "rules");
+    return json_pack("{s:s, s:I, s:I, s:I}", "kind", "learned", "weights",
+                     (json_int_t)ncrf_matrix_size(&parts->weights), "dictionary",
+                     (json_int_t)parts->dictionary.count, "splits",
+                     (json_int_t)parts->splits.count);
+}
+
 static json_t *describe_file(const char *name, ncrf_str contents)
 {
     checksum sum = checksum_of(XXH3_64bits(contents.data, contents.size));
@@ -183,6 +182,7 @@ ncrf_status ncrf_manifest_make(const ncrf_model *model, ncrf_str weights, json_t
     if (json_object_set_new(manifest, "tags", describe_tags(&model->tags)) != 0 ||
         json_object_set_new(manifest, "encoder", describe_encoder(model)) != 0 ||
         json_object_set_new(manifest, "decoder", describe_decoder(&model->decoder)) != 0 ||
+        json_object_set_new(manifest, "tokenizer", describe_tokenizer(model)) != 0 ||
         json_object_set_new(manifest, "files", describe_file(NCRF_WEIGHTS_FILE, weights)) != 0) {
         json_decref(manifest);
         return ncrf_fail_memory(err);
@@ -324,5 +324,7 @@ ncrf_status ncrf_manifest_apply(json_t *manifest, ncrf_model *model, ncrf_error 
 
     NCRF_TRY(check_describable(model, err));
     NCRF_TRY(check_member(manifest, "tags", describe_tags(&model->tags), err));
+    if (ncrf_model_has_tokenizer(model) || json_object_get(manifest, "tokenizer"))
+        NCRF_TRY(check_member(manifest, "tokenizer", describe_tokenizer(model), err));
     return check_member(manifest, "encoder", describe_encoder(model), err);
 }

@@ -7,6 +7,28 @@ void ncrf_model_free(ncrf_model *model)
     ncrf_vocab_free(&model->features);
     ncrf_vocab_free(&model->forms);
     ncrf_vocab_free(&model->contexts);
+    ncrf_vocab_free(&model->tokenizer.dictionary);
+    ncrf_vocab_free(&model->tokenizer.splits);
     ncrf_arena_free(&model->arena);
     *model = (ncrf_model){0};
+}
+
+static bool copy_matrix(ncrf_arena *arena, ncrf_matrix *to, const ncrf_matrix *from)
+{
+    *to = ncrf_matrix_new(arena, from->rows, from->cols);
+    if (to->values)
+        memcpy(to->values, from->values, ncrf_matrix_size(from) * sizeof *from->values);
+    return to->values != NULL;
+}
+
+bool ncrf_model_copy_tokenizer(ncrf_model *model, const ncrf_model *from)
+{
+    ncrf_tokenizer_parts *to = &model->tokenizer;
+    const ncrf_tokenizer_parts *parts = &from->tokenizer;
+    return !ncrf_model_has_tokenizer(from) ||
+           (copy_matrix(&model->arena, &to->weights, &parts->weights) &&
+            copy_matrix(&model->arena, &to->unspaced, &parts->unspaced) &&
+            copy_matrix(&model->arena, &to->spans_space, &parts->spans_space) &&
+            ncrf_vocab_add_all(&to->dictionary, &parts->dictionary, parts->dictionary.count) &&
+            ncrf_vocab_add_all(&to->splits, &parts->splits, parts->splits.count));
 }

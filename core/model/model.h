@@ -45,6 +45,21 @@ typedef struct {
     ncrf_matrix output_bias;        /* 1 × L */
 } ncrf_encoder;
 
+enum {
+    NCRF_TOKENIZER_ROW = 256,        /* Weights that are stored with one scale. */
+    NCRF_TOKENIZER_MAX_WEIGHT = 100, /* As log-odds. */
+    NCRF_TOKENIZER_KINDS = 16        /* Of atoms. */
+};
+
+/* What a tokenizer has learned, as infer/tokenizer reads it. All empty for the rule tokenizer. */
+typedef struct {
+    ncrf_matrix weights;  /* a power of two × NCRF_TOKENIZER_ROW: one table of hashed features */
+    ncrf_matrix unspaced; /* 1 × 1: 1 if words end inside runs of letters without case */
+    ncrf_matrix spans_space; /* kinds × kinds: 1 if a token may hold a space between such atoms */
+    ncrf_vocab dictionary;   /* Tokens, in lower case and in byte order. */
+    ncrf_vocab splits;       /* Ways to cut a token into words, in byte order. */
+} ncrf_tokenizer_parts;
+
 /* Starts zeroed. Vocabularies are sorted by frequency, so their order gives away no sentence. */
 typedef struct {
     ncrf_method method;
@@ -62,10 +77,19 @@ typedef struct {
     /* n × 1, ascending: a 24-bit hash of each labeled sentence that trained it. The gate uses them
      * to find sentences that this model has not seen. */
     ncrf_matrix fingerprints;
+    ncrf_tokenizer_parts tokenizer;
     ncrf_arena arena; /* Owns the matrices. */
 } ncrf_model;
 
 void ncrf_model_free(ncrf_model *model); /* Leaves it zeroed. */
+
+static inline bool ncrf_model_has_tokenizer(const ncrf_model *model)
+{
+    return model->tokenizer.weights.rows > 0;
+}
+
+/* Gives `model`, which has none, the tokenizer of `from`. False without memory. */
+bool ncrf_model_copy_tokenizer(ncrf_model *model, const ncrf_model *from);
 
 static inline size_t ncrf_encoder_window(const ncrf_encoder *encoder)
 {

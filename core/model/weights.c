@@ -26,12 +26,16 @@ typedef enum {
     LAYER_ROWS,
     FINGERPRINTS,
     CASES,
+    TOKENIZER_ROWS,
+    TOKENIZER_ROW,
+    ATOM_KINDS,
     DIMENSIONS
 } dimension;
 
 typedef struct {
     const char *name;
     size_t offset;
+    bool optional; /* Left out of the file when it is empty. */
 } vocab_part;
 
 typedef struct {
@@ -50,7 +54,13 @@ typedef struct {
 #define COUNTS .storage = NCRF_STORAGE_SPARSE, .min = 0, .max = MAX_COUNT
 
 static const vocab_part vocabs[] = {
-    {PART(tags)}, {PART(words)}, {PART(features)}, {PART(forms)}, {PART(contexts)},
+    {PART(tags)},
+    {PART(words)},
+    {PART(features)},
+    {PART(forms)},
+    {PART(contexts)},
+    {PART(tokenizer.dictionary), .optional = true},
+    {PART(tokenizer.splits), .optional = true},
 };
 
 static const matrix_part matrices[] = {
@@ -69,6 +79,11 @@ static const matrix_part matrices[] = {
     {PART(decoder.expected), WORDS, TAGS, COUNTS, .negligible = MIN_EXPECTED_COUNT},
     {PART(projection), CONTEXT_COLUMNS, BASIS, WEIGHTS(INT8)},
     {PART(fingerprints), FINGERPRINTS, ONE, NCRF_STORAGE_F32, .max = 1 << 24, .optional = true},
+    {PART(tokenizer.weights), TOKENIZER_ROWS, TOKENIZER_ROW, NCRF_STORAGE_INT8,
+     .min = -NCRF_TOKENIZER_MAX_WEIGHT, .max = NCRF_TOKENIZER_MAX_WEIGHT, .optional = true},
+    {PART(tokenizer.unspaced), ONE, ONE, NCRF_STORAGE_F32, .max = 1, .optional = true},
+    {PART(tokenizer.spans_space), ATOM_KINDS, ATOM_KINDS, NCRF_STORAGE_F32, .max = 1,
+     .optional = true},
 };
 
 static const void *part_of(const ncrf_model *model, size_t offset)
@@ -101,6 +116,9 @@ static void measure(const ncrf_model *model, size_t sizes[DIMENSIONS])
         ncrf_min(ncrf_encoder_depth(encoder), NCRF_MAX_LAYERS) * (3 * sizes[HIDDEN] + 1);
     sizes[FINGERPRINTS] = model->fingerprints.rows;
     sizes[CASES] = NCRF_SENTENCE_CASES;
+    sizes[TOKENIZER_ROWS] = model->tokenizer.weights.rows;
+    sizes[TOKENIZER_ROW] = NCRF_TOKENIZER_ROW;
+    sizes[ATOM_KINDS] = NCRF_TOKENIZER_KINDS;
 }
 
 static ncrf_status check_size(const char *what, size_t size, size_t max, ncrf_error *err)
@@ -143,6 +161,16 @@ static ncrf_status check_matrix(const matrix_part *part, const ncrf_matrix *matr
     return NCRF_OK;
 }
 
+static ncrf_status check_tokenizer(const ncrf_tokenizer_parts *parts, ncrf_error *err)
+{
+    const size_t rows = parts->weights.rows;
+    const bool learned = rows > 0;
+    if ((rows & (rows - 1)) == 0 && learned == (parts->unspaced.rows > 0) &&
+        learned == (parts->spans_space.rows > 0))
+        return NCRF_OK;
+    return ncrf_fail(err, NCRF_ERR_DAMAGED, "the tokenizer's parts do not fit together");
+}
+
 static ncrf_status check_model(const ncrf_model *model, ncrf_error *err)
 {
     size_t sizes[DIMENSIONS];
@@ -152,7 +180,7 @@ static ncrf_status check_model(const ncrf_model *model, ncrf_error *err)
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "word 0 is not the unknown word");
     for (size_t i = 0; i < NCRF_COUNT(matrices); i++)
         NCRF_TRY(check_matrix(&matrices[i], part_of(model, matrices[i].offset), sizes, err));
-    return NCRF_OK;
+    return check_tokenizer(&model->tokenizer, err);
 }
 
 void ncrf_weights_round(ncrf_model *model)
@@ -183,8 +211,11 @@ ncrf_status ncrf_weights_encode(const ncrf_model *model, ncrf_buffer *file, ncrf
 {
     NCRF_TRY(check_model(model, err));
     ncrf_safetensors_writer writer = {0};
-    for (const vocab_part *part = vocabs; part < vocabs + NCRF_COUNT(vocabs); part++)
-        ncrf_tensors_put_vocab(&writer, part->name, part_of(model, part->offset));
+    for (const vocab_part *part = vocabs; part < vocabs + NCRF_COUNT(vocabs); part++) {
+        const ncrf_vocab *vocab = part_of(model, part->offset);
+        if (!part->optional || vocab->count > 0)
+            ncrf_tensors_put_vocab(&writer, part->name, vocab);
+    }
     for (const matrix_part *part = matrices; part < matrices + NCRF_COUNT(matrices); part++) {
         const ncrf_matrix *matrix = part_of(model, part->offset);
         if (!part->optional || matrix->rows > 0)
@@ -198,8 +229,9 @@ ncrf_status ncrf_weights_encode(const ncrf_model *model, ncrf_buffer *file, ncrf
 static ncrf_status get_parts(ncrf_safetensors_reader *reader, ncrf_model *model, ncrf_error *err)
 {
     for (const vocab_part *part = vocabs; part < vocabs + NCRF_COUNT(vocabs); part++)
-        NCRF_TRY(
-            ncrf_tensors_get_vocab(reader, part->name, writable_part_of(model, part->offset), err));
+        if (!part->optional || ncrf_safetensors_has(reader, part->name))
+            NCRF_TRY(ncrf_tensors_get_vocab(reader, part->name,
+                                            writable_part_of(model, part->offset), err));
     for (const matrix_part *part = matrices; part < matrices + NCRF_COUNT(matrices); part++)
         if (!part->optional || ncrf_safetensors_has(reader, part->name))
             NCRF_TRY(ncrf_tensors_get_matrix(reader, part->name, part->storage, &model->arena,

@@ -201,6 +201,7 @@ ncrf_status ncrf_reader_next(ncrf_reader *reader, ncrf_sentence *sentence, ncrf_
         NCRF_TRY(next_rows(reader, sentence, err));
     else
         NCRF_TRY(next_line(reader, sentence, err));
+    sentence->conllu = format == NCRF_FORMAT_CONLLU;
     sentence->tokens = reader->tokens.items;
     sentence->length = reader->tokens.count;
     return NCRF_OK;

@@ -42,6 +42,7 @@ typedef struct {
     /* What the tokens point into: the sentence's line, or all its rows and comments, each ending in
      * LF. At the end of a CoNLL-U file it holds any comments after the last sentence. */
     ncrf_str source;
+    bool conllu; /* That is the format of `source`. */
 } ncrf_sentence;
 
 typedef struct ncrf_reader ncrf_reader; /* One thread at a time may use it. */

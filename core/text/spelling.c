@@ -46,7 +46,7 @@ static size_t normalize(ncrf_str token, int32_t points[2 * MAX_POINTS])
     return NCRF_SPELLING_LENGTH;
 }
 
-static int32_t plain_character(int32_t point)
+int32_t ncrf_plain_character(int32_t point)
 {
     if ((point >= 0x2018 && point <= 0x201B) || point == 0x02BC)
         return '\'';
@@ -55,6 +55,19 @@ static int32_t plain_character(int32_t point)
     if (point == 0x2010 || point == 0x2011)
         return '-';
     return utf8proc_category(point) == UTF8PROC_CATEGORY_ZS ? ' ' : point;
+}
+
+bool ncrf_is_utf8(ncrf_str text)
+{
+    for (size_t at = 0; at < text.size;) {
+        utf8proc_int32_t code = 0;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text.data + at,
+                                                 (utf8proc_ssize_t)(text.size - at), &code);
+        if (size <= 0)
+            return false;
+        at += (size_t)size;
+    }
+    return true;
 }
 
 static char ascii_kind(char c)
@@ -115,7 +128,7 @@ static void spell_unicode(ncrf_str token, ncrf_spelling *spelling, char *kinds)
     spelling->form_size = spelling->word_size = 0;
     char kind = 'p';
     for (size_t i = 0; i < spelling->length; i++) {
-        int32_t point = plain_character(points[i]);
+        int32_t point = ncrf_plain_character(points[i]);
         kinds[i] = kind = unicode_kind(point, kind);
         bool digit = utf8proc_category(point) == UTF8PROC_CATEGORY_ND;
         spelling->starts[i] = (uint16_t)spelling->word_size;

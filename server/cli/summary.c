@@ -48,6 +48,8 @@ void cli_add_summary(ncrf_buffer *out, const json_t *manifest)
     const json_t *decoder = json_object_get(manifest, "decoder");
     ncrf_buffer_printf(out, "decoder     %s, λ (decoder_weight) = %g\n", cli_text(decoder, "kind"),
                        cli_number(decoder, "weight"));
+    const json_t *tokenizer = json_object_get(manifest, "tokenizer");
+    ncrf_buffer_printf(out, "tokenizer   %s\n", tokenizer ? cli_text(tokenizer, "kind") : "rules");
 
     const json_t *data = json_object_get(manifest, "data");
     add_files(out, data, "train");
