@@ -94,6 +94,8 @@ static bool is_small(const ncrf_exchange *exchange)
 
 bool ncrf_exchange_run(ncrf_exchange *exchange)
 {
+    if (exchange->steps->run)
+        return exchange->steps->run(exchange);
     ncrf_service *service = exchange->service;
     ncrf_job *job = &exchange->job;
     job->prepare = prepare;

@@ -23,6 +23,8 @@ typedef struct {
     void (*finish)(ncrf_exchange *exchange);
     /* Frees a `state` that is not NULL. */
     void (*free_state)(void *state);
+    /* If set, the route does without the batcher and the steps above: this is ncrf_exchange_run. */
+    bool (*run)(ncrf_exchange *exchange);
 } ncrf_route_steps;
 
 struct ncrf_exchange {

@@ -33,6 +33,10 @@ const ncrf_setting ncrf_daemon_settings[] = {
 
     RANGE(max_body, BYTES, "8MiB", 1, 0x1p30, "The largest request body."),
     RANGE(max_sentences, COUNT, "200000", 1, 1e9, "The most sentences in one request."),
+    RANGE(max_nbest, COUNT, "100", 1, 1000, "The largest nbest that a request may ask for."),
+    RANGE(max_lattice_steps, COUNT, "1000000000", 1, 1e15,
+          "The most tokens x tags x (tags + nbest) in a request with confidence, nbest or "
+          "constraints. Other requests may take 16 times as many."),
     RANGE(max_connections, COUNT, "2048", 1, 1e6, "The most connections that are served at once."),
     RANGE(max_queued_requests, COUNT, "1024", 1, 1e6, "The most requests in the batcher at once."),
     RANGE(max_queued_bytes, BYTES, "128MiB", 1, 0x1p40,
@@ -48,6 +52,8 @@ const ncrf_setting ncrf_daemon_settings[] = {
           "A small request of up to this many tokens is tagged on its connection's thread."),
     RANGE(batch_tokens, COUNT, "8192", 1, 1e7,
           "The batcher joins or cuts requests into batches of about this many tokens."),
+    RANGE(gpu_min_tokens, COUNT, NCRF_GPU_MIN_TOKENS, 0, 1e9,
+          "With backend auto, a batch of fewer tokens stays on the CPU, where it is faster."),
     {0},
 };
 

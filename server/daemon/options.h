@@ -17,7 +17,8 @@ typedef struct {
     size_t max_queued_requests, max_queued_bytes, max_work_memory;
     double client_timeout, idle_timeout;
 
-    size_t inline_tokens, batch_tokens;
+    size_t max_nbest, max_lattice_steps;
+    size_t inline_tokens, batch_tokens, gpu_min_tokens;
 } ncrf_daemon_options;
 
 extern const ncrf_setting ncrf_daemon_settings[];

@@ -60,6 +60,8 @@ static bool add_headers(struct MHD_Response *response, const ncrf_reply *reply, 
         {MHD_HTTP_HEADER_CONTENT_TYPE, reply->content_type},
         {MHD_HTTP_HEADER_ALLOW, reply->allow[0] ? reply->allow : NULL},
         {MHD_HTTP_HEADER_RETRY_AFTER, unavailable ? "1" : NULL},
+        {MHD_HTTP_HEADER_WWW_AUTHENTICATE,
+         reply->status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL},
         {MHD_HTTP_HEADER_CONNECTION, last ? "close" : NULL},
     };
     for (size_t i = 0; i < NCRF_COUNT(headers); i++)

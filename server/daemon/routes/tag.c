@@ -92,4 +92,5 @@ static void free_state(void *context)
     free(state);
 }
 
-const ncrf_route_steps ncrf_route_tag = {estimate_memory, prepare, finish, free_state};
+const ncrf_route_steps ncrf_route_tag = {
+    .memory = estimate_memory, .prepare = prepare, .finish = finish, .free_state = free_state};
