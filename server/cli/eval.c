@@ -3,12 +3,13 @@
 #include "cli/console.h"
 #include "text/reader.h"
 #include "train/score.h"
+#include "train/tokenizer/compare.h"
 
 typedef struct {
     char *model, *tag_column, *encoding;
     ncrf_format input;
     ncrf_backend backend;
-    bool json;
+    bool json, raw;
 } options;
 
 static const ncrf_setting settings[] = {
@@ -18,6 +19,9 @@ static const ncrf_setting settings[] = {
     CLI_ROW(tag_column, TEXT, .flag = "COLUMN",
             .help = "The column with the right tags: a CoNLL-U name such as xpos, or a number from "
                     "1. By default the one that the model was trained on."),
+    CLI_ROW(raw, BOOL, .flag = "",
+            .help = "Also start from the file's raw text, and score tokens, sentences, words and "
+                    "tags as the CoNLL 2018 shared task does."),
     CLI_ENCODING_ROW,
     CLI_BACKEND_ROW,
     CLI_JSON_ROW,
@@ -76,6 +80,12 @@ static void add_report(ncrf_buffer *out, const json_t *report)
                            100 * cli_number(report, "span_f1"),
                            100 * cli_number(report, "span_precision"),
                            100 * cli_number(report, "span_recall"));
+    if (json_object_get(report, "token_f1"))
+        ncrf_buffer_printf(
+            out,
+            "from raw text  F1 of tokens %.2f%%, sentences %.2f%%, words %.2f%%, tags %.2f%%\n",
+            100 * cli_number(report, "token_f1"), 100 * cli_number(report, "sentence_f1"),
+            100 * cli_number(report, "word_f1"), 100 * cli_number(report, "tag_f1"));
     const json_t *tags = json_object_get(report, "tags");
     add_tags(out, tags, tag_width(tags));
     add_confusions(out, json_object_get(report, "confusions"), tag_width(tags));
@@ -92,11 +102,24 @@ static void warn_of_unseen(const json_t *names)
     ncrf_buffer_free(&list);
 }
 
-static ncrf_status print_score(const ncrf_score *score, bool json, ncrf_error *err)
+static ncrf_status add_raw_scores(json_t *report, const ncrf_treebank *treebank,
+                                  const ncrf_tagger *tagger, ncrf_error *err)
 {
-    json_t *report = ncrf_score_json(score);
-    if (!report)
+    if (!treebank->shows_text)
+        cli_say("ncrf: warning: the file does not show its raw text, so that is taken to be its "
+                "tokens with spaces between them");
+    ncrf_comparison c;
+    NCRF_TRY(ncrf_compare_tagger(treebank, tagger, &c, err));
+    if (json_object_set_new(report, "token_f1", json_real(ncrf_matches_f1(c.tokens))) != 0 ||
+        json_object_set_new(report, "sentence_f1", json_real(ncrf_matches_f1(c.sentences))) != 0 ||
+        json_object_set_new(report, "word_f1", json_real(ncrf_matches_f1(c.words))) != 0 ||
+        json_object_set_new(report, "tag_f1", json_real(ncrf_matches_f1(c.tags))) != 0)
         return ncrf_fail_memory(err);
+    return NCRF_OK;
+}
+
+static ncrf_status print_report(const json_t *report, bool json, ncrf_error *err)
+{
     warn_of_unseen(json_object_get(report, "unseen_tags"));
     ncrf_buffer out = {0};
     if (json)
@@ -105,17 +128,20 @@ static ncrf_status print_score(const ncrf_score *score, bool json, ncrf_error *e
         add_report(&out, report);
     ncrf_status status = cli_write(&out, err);
     ncrf_buffer_free(&out);
-    json_decref(report);
     return status;
 }
 
-static ncrf_status score_all(ncrf_reader *reader, ncrf_score *score, ncrf_error *err)
+/* `treebank` may be NULL. */
+static ncrf_status score_all(ncrf_reader *reader, ncrf_score *score, ncrf_treebank *treebank,
+                             ncrf_error *err)
 {
     for (ncrf_sentence sentence;;) {
         NCRF_TRY(ncrf_reader_next(reader, &sentence, err));
         if (sentence.length == 0)
             return NCRF_OK;
         NCRF_TRY(ncrf_score_add(score, sentence.tokens, sentence.tags, sentence.length, err));
+        if (treebank)
+            NCRF_TRY(ncrf_treebank_add(treebank, &sentence, err));
     }
 }
 
@@ -130,9 +156,18 @@ static ncrf_status evaluate(const options *o, const ncrf_tagger *tagger, const c
     ncrf_reader *reader = NULL;
     NCRF_TRY(ncrf_reader_open(path, &reading, &reader, err));
     ncrf_score *score = ncrf_score_new(tagger);
-    ncrf_status status = score ? score_all(reader, score, err) : ncrf_fail_memory(err);
+    ncrf_treebank treebank = {0};
+    ncrf_status status =
+        score ? score_all(reader, score, o->raw ? &treebank : NULL, err) : ncrf_fail_memory(err);
+    json_t *report = status == NCRF_OK ? ncrf_score_json(score) : NULL;
+    if (status == NCRF_OK && !report)
+        status = ncrf_fail_memory(err);
+    if (status == NCRF_OK && o->raw)
+        status = add_raw_scores(report, &treebank, tagger, err);
     if (status == NCRF_OK)
-        status = print_score(score, o->json, err);
+        status = print_report(report, o->json, err);
+    json_decref(report);
+    ncrf_treebank_free(&treebank);
     ncrf_score_free(score);
     ncrf_reader_close(reader);
     return status;

@@ -1,0 +1,40 @@
+/* A treebank as atoms, with the right answer to each of the tokenizer's questions. */
+#ifndef NCRF_TRAIN_TOKENIZER_EXAMPLES_H
+#define NCRF_TRAIN_TOKENIZER_EXAMPLES_H
+
+#include "infer/tokenizer/walk.h"
+#include "text/treebank.h"
+
+enum {
+    NCRF_ENTRY_FOLDS = 10 /* Also the fold of an entry that several folds hold. */
+};
+
+/* For the last atom of a token. */
+typedef struct {
+    bool cut;
+    uint32_t split; /* NCRF_NONE if the token is one word. */
+} ncrf_token_answer;
+
+typedef struct {
+    size_t first, end; /* Atoms. */
+    bool ends_paragraph;
+    uint8_t fold;
+} ncrf_sentence_atoms;
+
+/* Starts zeroed. */
+typedef struct {
+    ncrf_atoms scanned;
+    NCRF_ARRAY(ncrf_token_answer) answers; /* One for each atom. */
+    NCRF_ARRAY(ncrf_sentence_atoms) sentences;
+    uint8_t *entry_folds;
+    bool detached; /* The text has spaces before its punctuation, as real text does not. */
+    bool
+        syllabic; /* Words are runs of syllables, so that most places between atoms are in doubt. */
+} ncrf_tokenizer_examples;
+
+/* Also fills all of model->tokenizer but the weights. */
+ncrf_status ncrf_tokenizer_examples_make(const ncrf_treebank *treebank, ncrf_model *model,
+                                         ncrf_tokenizer_examples *examples, ncrf_error *err);
+void ncrf_tokenizer_examples_free(ncrf_tokenizer_examples *examples);
+
+#endif

@@ -1,0 +1,197 @@
+/* Each question is a logistic regression, fitted by AdaGrad along the right walk. */
+#include "train/tokenizer/learn.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "model/tensors.h"
+#include "train/tokenizer/examples.h"
+
+#define RATE 0.3F
+#define DAMPING 0.1F
+#define NEGLIGIBLE 0.002F /* A gradient that is not worth a step. */
+#define KEPT 0.875F       /* The share of features that a step sees. */
+
+enum {
+    EPOCHS = 15,
+    WEIGHTS = 1 << 18,
+    SYLLABIC_WEIGHTS = 1 << 20,
+    SENTENCES_PER_TICK = 1000,
+    FOLLOWING_ATOMS = NCRF_ENTRY_ATOMS * 2
+};
+
+typedef struct {
+    float weight, squares; /* The sum of its squared gradients. */
+} parameter;
+
+typedef struct {
+    ncrf_tokenizer_examples examples;
+    ncrf_tokenizer *tokenizer;
+    parameter *parameters;
+    size_t *order;
+    NCRF_ARRAY(ncrf_atom) atoms; /* A sentence and what follows it, as it is shown this time. */
+    ncrf_random random;
+    ncrf_arena arena;
+} learner;
+
+/* g = σ(score) - truth; each weight moves by -RATE · g / sqrt(DAMPING + Σ g²). Features are dropped
+ * at random, so that the general ones learn what the particular ones would soon explain alone. */
+static void fit(learner *l, const ncrf_question *question, bool truth)
+{
+    if (question->count == 0)
+        return;
+    parameter *kept[NCRF_QUESTION_FEATURES];
+    size_t count = 0;
+    uint64_t dropped = UINT64_MAX;
+    for (int halvings = 0; halvings < 3; halvings++)
+        dropped &= ncrf_random_bits(&l->random);
+    float score = (float)question->prior / NCRF_WEIGHT_ONE;
+    for (size_t i = 0; i < question->count; i++) {
+        kept[count] = &l->parameters[question->features[i]];
+        count += !(dropped >> i & 1U);
+    }
+    for (size_t i = 0; i < count; i++)
+        score += kept[i]->weight;
+    const float gradient = 1 / (1 + expf(-score)) - (float)truth;
+    if (fabsf(gradient) < NEGLIGIBLE)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        kept[i]->squares += gradient * gradient;
+        kept[i]->weight -= RATE * gradient / sqrtf(DAMPING + kept[i]->squares);
+    }
+}
+
+static void recase(ncrf_atom *atoms, size_t count, uint8_t letters)
+{
+    for (size_t i = 0; i < count; i++)
+        if (atoms[i].letters)
+            atoms[i].letters = letters;
+}
+
+/* Writes punctuation as real text has it. */
+static void attach_punctuation(ncrf_atom *atoms, size_t count)
+{
+    bool quoted = false;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t kind = atoms[i].kind;
+        quoted ^= kind == NCRF_ATOM_QUOTE;
+        if (kind == NCRF_ATOM_OPEN || (kind == NCRF_ATOM_QUOTE && quoted))
+            atoms[i + 1].spaced = i + 1 == count;
+        else if (ncrf_kind_ends_sentence(kind) || kind == NCRF_ATOM_COMMA ||
+                 kind == NCRF_ATOM_CLOSE || kind == NCRF_ATOM_QUOTE)
+            atoms[i].spaced = false;
+    }
+}
+
+static bool one_in(learner *l, size_t n)
+{
+    return ncrf_random_below(&l->random, n) == 0;
+}
+
+/* Lays a sentence out in one of the ways in which users may send it. A paragraph that ends in a
+ * full stop could as well have gone on. */
+static bool show(learner *l, const ncrf_sentence_atoms *sentence)
+{
+    const ncrf_atoms *all = &l->examples.scanned;
+    const size_t length = sentence->end - sentence->first;
+    size_t count = length;
+    if (!sentence->ends_paragraph ||
+        (ncrf_kind_ends_sentence(all->atoms.items[sentence->end - 1].kind) && one_in(l, 2)))
+        count += ncrf_min(FOLLOWING_ATOMS, all->atoms.count - sentence->end);
+    if (!NCRF_RESERVE(l->atoms, count + NCRF_EDGE_ATOMS))
+        return false;
+    ncrf_atom *atoms = l->atoms.items;
+    memcpy(atoms, all->atoms.items + sentence->first, count * sizeof *atoms);
+    for (size_t i = 0; i < NCRF_EDGE_ATOMS; i++)
+        atoms[count + i] = (ncrf_atom){.spaced = true};
+    if (l->examples.detached && one_in(l, 2))
+        attach_punctuation(atoms, length);
+    atoms[length].spaced |= one_in(l, 4);
+    if (one_in(l, 4))
+        recase(atoms, count, one_in(l, 2) ? NCRF_HAS_LOWER : NCRF_HAS_UPPER | NCRF_STARTS_UPPER);
+    return true;
+}
+
+static void learn_sentence(learner *l, const ncrf_sentence_atoms *sentence)
+{
+    const ncrf_token_answer *answer = l->examples.answers.items + sentence->first;
+    const ncrf_atom *end = l->atoms.items + (sentence->end - sentence->first);
+    ncrf_walk walk = {.tokenizer = l->tokenizer,
+                      .clusters = l->examples.scanned.clusters.items,
+                      .entry_folds = l->examples.entry_folds,
+                      .hidden_fold = sentence->fold,
+                      .next = l->atoms.items};
+    ncrf_walk_start_sentence(&walk);
+    for (ncrf_question question; walk.next < end; answer++) {
+        ncrf_walk_take(&walk);
+        ncrf_ask_cut(&walk, &question);
+        fit(l, &question, answer->cut);
+        if (!answer->cut)
+            continue;
+        uint32_t splits[NCRF_SPLIT_CHOICES];
+        for (size_t i = ncrf_walk_splits(&walk, splits); i-- > 0;) {
+            ncrf_ask_split(&walk, splits[i], &question);
+            fit(l, &question, splits[i] == answer->split);
+        }
+        ncrf_walk_end_token(&walk);
+        if (walk.next->kind != NCRF_ATOM_EDGE) {
+            ncrf_ask_stop(&walk, &question);
+            fit(l, &question, walk.next == end);
+        }
+    }
+}
+
+static ncrf_status run_epochs(learner *l, ncrf_run *run, ncrf_error *err)
+{
+    const size_t count = l->examples.sentences.count;
+    const size_t steps = EPOCHS * count;
+    for (size_t s = 0; s < count; s++)
+        l->order[s] = s;
+    for (size_t step = 0; step < steps; step++) {
+        if (run && step % SENTENCES_PER_TICK == 0)
+            NCRF_TRY(ncrf_run_tick(run, step, steps, err));
+        const size_t at = step % count;
+        const size_t drawn = at + ncrf_random_below(&l->random, count - at);
+        const size_t s = l->order[drawn];
+        l->order[drawn] = l->order[at];
+        l->order[at] = s;
+        if (!show(l, &l->examples.sentences.items[s]))
+            return ncrf_fail_memory(err);
+        learn_sentence(l, &l->examples.sentences.items[s]);
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status learn(learner *l, ncrf_run *run, const ncrf_treebank *treebank,
+                         ncrf_model *model, ncrf_error *err)
+{
+    NCRF_TRY(ncrf_tokenizer_examples_make(treebank, model, &l->examples, err));
+    const size_t size = l->examples.syllabic ? SYLLABIC_WEIGHTS : WEIGHTS;
+    ncrf_matrix *weights = &model->tokenizer.weights;
+    *weights = ncrf_matrix_new(&model->arena, size / NCRF_TOKENIZER_ROW, NCRF_TOKENIZER_ROW);
+    l->parameters = NCRF_NEW(&l->arena, parameter, size);
+    l->order = NCRF_NEW(&l->arena, size_t, l->examples.sentences.count);
+    if (model->arena.failed || l->arena.failed)
+        return ncrf_fail_memory(err);
+    NCRF_TRY(ncrf_tokenizer_build(model, &l->tokenizer, err));
+    NCRF_TRY(run_epochs(l, run, err));
+    const float largest = NCRF_TOKENIZER_MAX_WEIGHT;
+    for (size_t i = 0; i < size; i++)
+        weights->values[i] = fmaxf(-largest, fminf(largest, KEPT * l->parameters[i].weight));
+    ncrf_tensors_round(weights, NCRF_STORAGE_INT8);
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_tokenizer_learn(ncrf_run *run, const ncrf_treebank *treebank, ncrf_model *model,
+                                 ncrf_error *err)
+{
+    if (!treebank->shows_text)
+        return NCRF_OK;
+    learner l = {0};
+    ncrf_status status = learn(&l, run, treebank, model, err);
+    ncrf_tokenizer_examples_free(&l.examples);
+    ncrf_tokenizer_free(l.tokenizer);
+    free(l.atoms.items);
+    ncrf_arena_free(&l.arena);
+    return status;
+}
