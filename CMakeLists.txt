@@ -3,6 +3,7 @@ project(ncrf VERSION 0.1.0 DESCRIPTION "A part-of-speech tagging server" LANGUAG
 
 option(NCRF_TESTS "Build the unit tests" OFF)
 option(NCRF_WERROR "Treat warnings as errors" OFF)
+option(NCRF_CUDA "Build the CUDA back end if nvcc is found" ON)
 set(NCRF_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -40,9 +41,28 @@ add_compile_definitions(_GNU_SOURCE NCRF_VERSION="${PROJECT_VERSION}")
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+# The sanitizers cannot follow the driver, so their builds reach the kernels through tests/cuda.
+if(NCRF_CUDA AND NOT NCRF_SANITIZE)
+  # Machine code for Turing, Ampere and Ada, and Hopper; later cards compile the PTX.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  endif()
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    enable_language(CUDA)
+    set(NCRF_HAS_CUDA ON)
+    if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+      message(WARNING "Building without the CUDA back end, which needs CUDA 12 or later")
+      set(NCRF_HAS_CUDA OFF)
+    endif()
+  endif()
+endif()
+
 add_subdirectory(core)
 add_subdirectory(server)
 if(NCRF_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/cuda)
 endif()

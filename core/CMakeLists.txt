@@ -24,6 +24,25 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endforeach()
 endif()
 
+# The CUDA back end's host side is C. tests/cuda builds the same files against its harness.
+file(GLOB cuda_sources CONFIGURE_DEPENDS infer/cuda/*.c)
+list(FILTER cuda_sources EXCLUDE REGEX "/absent\\.c$")
+set(NCRF_CUDA_SOURCES ${cuda_sources} CACHE INTERNAL "")
+if(NCRF_HAS_CUDA)
+  target_sources(ncrf_core PRIVATE ${cuda_sources} infer/cuda/kernels.cu)
+  target_include_directories(ncrf_core SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  # A fused multiply-add would change the bits of a confidence. A strict build fails if ptxas
+  # spills a register or puts an array in local memory.
+  set(cuda_options --fmad=false -Xcompiler=-fno-exceptions,-fno-threadsafe-statics)
+  if(NCRF_WERROR)
+    list(APPEND cuda_options --Werror=all-warnings
+         -Xptxas=--warn-on-spills,--warn-on-local-memory-usage,--warning-as-error)
+  endif()
+  target_compile_options(ncrf_core PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+else()
+  target_sources(ncrf_core PRIVATE infer/cuda/absent.c)
+endif()
+
 # Training is a library of its own, so that the daemon links neither it nor OpenBLAS.
 file(GLOB sources CONFIGURE_DEPENDS train/*.c train/*/*.c)
 add_library(ncrf_train STATIC ${sources})

@@ -34,7 +34,8 @@ def faults(source: Path):
 
 
 def main() -> int:
-    sources = sorted(path for top in ("core", "server") for path in (ROOT / top).rglob("*.[ch]"))
+    files = (path for top in ("core", "server") for path in (ROOT / top).rglob("*"))
+    sources = sorted(path for path in files if path.suffix in {".c", ".h", ".cu", ".cuh"})
     found = [fault for source in sources for fault in faults(source)]
     print("\n".join(found) or f"{len(sources)} files include only what their layer may")
     return 1 if found else 0

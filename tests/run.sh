@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: tests/run.sh [--long] [STAGE...] [-- ARGUMENT...]
+# Usage: tests/run.sh [--long] [--gpu] [STAGE...] [-- ARGUMENT...]
 #
 # Installs what is missing, then runs the stages named, or else all but the last of these:
 #   lint    clang-format, ruff, shellcheck, and the order of core's layers
@@ -8,7 +8,10 @@
 #   asan    the unit tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   tsan    the unit tests named *_threads under ThreadSanitizer
 #   tidy    clang-tidy
-#   bench   accuracy, speed and memory beside CRFsuite
+#   bench   accuracy, speed and memory beside CRFsuite, UDPipe and spaCy
+#
+# --gpu runs the CUDA back end on a real device: its comparisons, compute-sanitizer and its
+# benchmark. By itself it needs only nvcc, the build's packages, cmocka and Ninja.
 #
 # Arguments after -- go to pytest, or to the benchmark. Tests on real corpora need NCRF_DATA.
 set -euo pipefail
@@ -18,8 +21,8 @@ self=$(readlink -f "${BASH_SOURCE[0]}")
 cd "$(dirname "$self")/.."
 source deploy/packages.sh
 
-test_packages=(libcmocka-dev ninja-build clang-format-14 clang-tidy-14 shellcheck git python3
-    python3-venv)
+unit_packages=(libcmocka-dev ninja-build)
+test_packages=(clang-format-14 clang-tidy-14 shellcheck git python3 python3-venv redis-server)
 all_stages=(lint unit system asan tsan tidy)
 venv=$PWD/.cache/venv
 jobs=$(nproc)
@@ -46,7 +49,8 @@ build() {
 }
 
 stage_lint() {
-    find core server tests -name '*.[ch]' -exec clang-format-14 --dry-run --Werror {} +
+    find core server tests \( -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' \) \
+        -exec clang-format-14 --dry-run --Werror {} +
     "$venv/bin/python" -m ruff check tests
     "$venv/bin/python" -m ruff format --check tests
     find .ci/run deploy tests \( -name '*.sh' -o -name run \) -exec shellcheck -x {} +
@@ -86,9 +90,37 @@ stage_tidy() {
 }
 
 stage_bench() {
-    install_packages time
+    install_packages time wrk
     build strict
     "$venv/bin/python" tests/bench/targets.py "$@"
+}
+
+stage_gpu() {
+    configure strict
+    local nvcc sanitizer tool text=build/gpu-bench.txt input=lines
+    nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)
+    if [[ ! -x $nvcc ]]; then
+        echo "build/ was configured without nvcc. Put nvcc on PATH, and remove build/." >&2
+        return 1
+    fi
+    cmake --build --preset strict --parallel "$jobs" --target ncrf device_kernels device_threads
+    # Without a usable GPU, this stops the run with the cause.
+    echo Hello | build/ncrf tag --model deploy/models/en --backend cuda >/dev/null
+    build/tests/cuda/device_kernels
+    build/tests/cuda/device_threads
+
+    if [[ -n ${NCRF_DATA:-} ]]; then
+        text=$NCRF_DATA/ud-1.4/en/train.conllu input=conllu
+    else
+        echo "NCRF_DATA is not set, so the benchmark tags our own manual."
+        cat README.md docs/*.md >"$text"
+    fi
+    build/ncrf bench --model deploy/models/en --backend cuda --input "$input" "$text"
+
+    sanitizer=$(command -v compute-sanitizer || echo "$(dirname "$nvcc")/compute-sanitizer")
+    for tool in memcheck racecheck synccheck; do
+        "$sanitizer" --tool "$tool" --error-exitcode 1 build/tests/cuda/device_kernels --small
+    done
 }
 
 stages=()
@@ -98,6 +130,7 @@ while (($#)); do
     shift
     case $argument in
     --) break ;;
+    --gpu) stages+=(gpu) ;;
     --long) long=(--long) ;;
     -h | --help) usage && exit ;;
     lint | unit | system | asan | tsan | tidy | bench) stages+=("$argument") ;;
@@ -106,8 +139,12 @@ while (($#)); do
 done
 ((${#stages[@]})) || stages=("${all_stages[@]}")
 
-install_packages "${build_packages[@]}" "${test_packages[@]}"
-install_python_packages
+if [[ ${stages[*]} == gpu ]]; then
+    install_packages "${build_packages[@]}" "${unit_packages[@]}"
+else
+    install_packages "${build_packages[@]}" "${unit_packages[@]}" "${test_packages[@]}"
+    install_python_packages
+fi
 for stage in "${stages[@]}"; do
     echo "== $stage"
     started=$SECONDS

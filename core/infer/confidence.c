@@ -89,7 +89,7 @@ INLINE void step(const ncrf_factors *factors, const double *vector, const double
         ((doubles *)out)[v] *= inverse;
 }
 
-NCRF_VECTORIZED void ncrf_confidence_forward(const ncrf_factors *factors, const ncrf_run *run,
+NCRF_VECTORIZED void ncrf_confidence_forward(const ncrf_factors *factors, const ncrf_weighing *run,
                                              const int32_t *emissions, const double *previous)
 {
     const size_t width = factors->width;
@@ -112,7 +112,7 @@ NCRF_VECTORIZED void ncrf_confidence_forward(const ncrf_factors *factors, const 
     }
 }
 
-NCRF_VECTORIZED void ncrf_confidence_backward(const ncrf_factors *factors, const ncrf_run *run,
+NCRF_VECTORIZED void ncrf_confidence_backward(const ncrf_factors *factors, const ncrf_weighing *run,
                                               bool last, float *confidence)
 {
     const size_t width = factors->width;

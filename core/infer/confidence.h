@@ -35,16 +35,16 @@ typedef struct {
     const ncrf_tag *tags;
     double *evidence, *alpha; /* count × width */
     double *ahead;            /* 2 × width: carried back from one run to the run before it */
-} ncrf_run;
+} ncrf_weighing;
 
 /* Fills evidence and alpha from count × tag_stride emissions. `previous` is the row of alpha before
  * the run, or NULL at the start of a sentence. */
-void ncrf_confidence_forward(const ncrf_factors *factors, const ncrf_run *run,
+void ncrf_confidence_forward(const ncrf_factors *factors, const ncrf_weighing *run,
                              const int32_t *emissions, const double *previous);
 
 /* Follows the run's forward pass. Runs come last first; `last` says that this one ends the
  * sentence. */
-void ncrf_confidence_backward(const ncrf_factors *factors, const ncrf_run *run, bool last,
+void ncrf_confidence_backward(const ncrf_factors *factors, const ncrf_weighing *run, bool last,
                               float *confidence);
 
 #endif

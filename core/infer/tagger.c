@@ -6,6 +6,7 @@
 
 #include "infer/canaries.h"
 #include "infer/cpu/cpu.h"
+#include "infer/cuda/cuda.h"
 #include "infer/reference/reference.h"
 #include "infer/work.h"
 #include "model/snapshot.h"
@@ -15,24 +16,27 @@ struct ncrf_tagger {
     ncrf_compiled compiled;
     const ncrf_kernels *kernels; /* NULL for the reference back end. */
     ncrf_factors factors;
+    ncrf_cuda *cuda; /* NULL without a GPU. */
+    bool on_trial;   /* While the GPU shows its canaries, the CPU does not answer for it. */
+    bool gpu_only;   /* Small batches go there too. */
     size_t gpu_min_tokens;
+    ncrf_error no_gpu;
     ncrf_tagger_info info;
 };
 
 ncrf_status ncrf_backend_check(ncrf_backend backend, ncrf_error *err)
 {
     if (backend == NCRF_BACKEND_CUDA)
-        return ncrf_fail(err, NCRF_ERR_UNSUPPORTED, "this build has no CUDA back end");
+        return ncrf_cuda_check(err);
     if (!ncrf_cpu_kernels(backend))
         return ncrf_fail(err, NCRF_ERR_UNSUPPORTED, "this CPU has no %s",
                          backend == NCRF_BACKEND_AVX2 ? "AVX2" : "AVX-512");
     return NCRF_OK;
 }
 
-ncrf_status ncrf_tagger_compile(const ncrf_model *model, ncrf_backend backend, ncrf_tagger **out,
-                                ncrf_error *err)
+static ncrf_status compile_for_cpu(const ncrf_model *model, ncrf_backend backend, ncrf_tagger **out,
+                                   ncrf_error *err)
 {
-    *out = NULL;
     NCRF_TRY(ncrf_backend_check(backend, err));
     ncrf_tagger *tagger = calloc(1, sizeof *tagger);
     if (!tagger)
@@ -50,6 +54,57 @@ ncrf_status ncrf_tagger_compile(const ncrf_model *model, ncrf_backend backend, n
     tagger->info.bytes = ncrf_compiled_bytes(&tagger->compiled) + tagger->factors.arena.bytes;
     *out = tagger;
     return NCRF_OK;
+}
+
+/* A model that has no canaries yet gets them here. */
+static ncrf_status try_gpu(ncrf_tagger *tagger, const json_t *canaries, ncrf_error *err)
+{
+    NCRF_TRY(ncrf_cuda_open(&tagger->compiled, &tagger->factors, 0, &tagger->cuda, err));
+    json_t *made = NULL;
+    if (!canaries)
+        NCRF_TRY(ncrf_canaries_make(&tagger->compiled, &made, err));
+    tagger->on_trial = true;
+    ncrf_status status = ncrf_canaries_check(tagger, canaries ? canaries : made, err);
+    tagger->on_trial = false;
+    json_decref(made);
+    /* The CPU has reproduced them, so the snapshot is not at fault. */
+    if (status == NCRF_ERR_DAMAGED)
+        return ncrf_fail(err, NCRF_ERR_UNSUPPORTED, "on the GPU, %s", err->message);
+    return status;
+}
+
+static ncrf_status add_gpu(ncrf_tagger *tagger, ncrf_backend backend, const json_t *canaries,
+                           ncrf_error *err)
+{
+    if (backend != NCRF_BACKEND_AUTO && backend != NCRF_BACKEND_CUDA)
+        return NCRF_OK;
+    tagger->gpu_only = backend == NCRF_BACKEND_CUDA;
+    if (try_gpu(tagger, canaries, &tagger->no_gpu) != NCRF_OK) {
+        ncrf_cuda_close(tagger->cuda);
+        tagger->cuda = NULL;
+        tagger->info.no_gpu = tagger->no_gpu.message;
+        return tagger->gpu_only ? ncrf_fail(err, tagger->no_gpu.status, "%s", tagger->info.no_gpu)
+                                : NCRF_OK;
+    }
+    tagger->gpu_min_tokens = strtoul(NCRF_GPU_MIN_TOKENS, NULL, 10);
+    tagger->info.backend = "cuda";
+    tagger->info.device = ncrf_cuda_describe(tagger->cuda)->device;
+    tagger->info.device_bytes = ncrf_cuda_describe(tagger->cuda)->bytes;
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_tagger_compile(const ncrf_model *model, ncrf_backend backend, ncrf_tagger **out,
+                                ncrf_error *err)
+{
+    *out = NULL;
+    ncrf_tagger *tagger = NULL;
+    NCRF_TRY(compile_for_cpu(model, backend, &tagger, err));
+    ncrf_status status = add_gpu(tagger, backend, NULL, err);
+    if (status == NCRF_OK)
+        *out = tagger;
+    else
+        ncrf_tagger_close(tagger);
+    return status;
 }
 
 static uint32_t version_of(const char *dir)
@@ -70,10 +125,13 @@ ncrf_status ncrf_tagger_load(const char *dir, ncrf_backend backend, ncrf_tagger 
     json_t *manifest = NULL;
     NCRF_TRY(ncrf_snapshot_read(dir, &model, &manifest, err));
     ncrf_tagger *tagger = NULL;
-    ncrf_status status = ncrf_tagger_compile(&model, backend, &tagger, err);
+    ncrf_status status = compile_for_cpu(&model, backend, &tagger, err);
     ncrf_model_free(&model);
+    const json_t *canaries = json_object_get(manifest, "canaries");
     if (status == NCRF_OK)
-        status = ncrf_canaries_check(tagger, json_object_get(manifest, "canaries"), err);
+        status = ncrf_canaries_check(tagger, canaries, err);
+    if (status == NCRF_OK)
+        status = add_gpu(tagger, backend, canaries, err);
     if (status != NCRF_OK) {
         ncrf_tagger_close(tagger);
         json_decref(manifest);
@@ -89,6 +147,7 @@ void ncrf_tagger_close(ncrf_tagger *tagger)
 {
     if (!tagger)
         return;
+    ncrf_cuda_close(tagger->cuda);
     ncrf_factors_free(&tagger->factors);
     ncrf_compiled_free(&tagger->compiled);
     json_decref(tagger->info.manifest);
@@ -122,9 +181,14 @@ bool ncrf_tagger_knows(const ncrf_tagger *tagger, ncrf_str token)
     return ncrf_compiled_knows(&tagger->compiled, ncrf_word_id(&tagger->compiled.words, &spelling));
 }
 
+ncrf_cuda *ncrf_tagger_cuda(const ncrf_tagger *tagger)
+{
+    return tagger->cuda && !ncrf_cuda_lost(tagger->cuda) ? tagger->cuda : NULL;
+}
+
 const char *ncrf_tagger_backend(const ncrf_tagger *tagger)
 {
-    return tagger->info.backend;
+    return tagger->cuda && ncrf_cuda_lost(tagger->cuda) ? "cpu" : tagger->info.backend;
 }
 
 void ncrf_tagger_set_gpu_min_tokens(ncrf_tagger *tagger, size_t tokens)
@@ -134,8 +198,16 @@ void ncrf_tagger_set_gpu_min_tokens(ncrf_tagger *tagger, size_t tokens)
 
 size_t ncrf_tagger_batch_tokens(const ncrf_tagger *tagger)
 {
-    (void)tagger;
-    return 0;
+    /* Two pieces, so that one is looked up while the other computes. */
+    return ncrf_tagger_cuda(tagger) ? 2 * ncrf_cuda_describe(tagger->cuda)->piece_tokens : 0;
+}
+
+static bool suits_gpu(const ncrf_tagger *tagger, const ncrf_batch *batch)
+{
+    if (!ncrf_tagger_cuda(tagger) || batch->sentences == 0)
+        return false;
+    return tagger->gpu_only ||
+           batch->starts[batch->sentences] - batch->starts[0] >= tagger->gpu_min_tokens;
 }
 
 static void forget_last_batch(ncrf_work *work)
@@ -150,6 +222,13 @@ ncrf_status ncrf_tagger_confidence(const ncrf_tagger *tagger, ncrf_work *work,
                                    ncrf_error *err)
 {
     forget_last_batch(work);
+    const ncrf_cuda_job job = {.batch = *batch, .tags = tags, .confidence = confidence};
+    if (tagger->on_trial)
+        return ncrf_cuda_run(tagger->cuda, work, &job, err);
+    if (suits_gpu(tagger, batch))
+        work->used_gpu = ncrf_cuda_run(tagger->cuda, work, &job, &work->gpu_fault) == NCRF_OK;
+    if (work->used_gpu)
+        return NCRF_OK;
     if (!tagger->kernels)
         return ncrf_reference_tag(&tagger->compiled, &tagger->factors, work, batch, tags,
                                   confidence, err);

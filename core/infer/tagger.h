@@ -54,6 +54,9 @@ const ncrf_compiled *ncrf_tagger_compiled(const ncrf_tagger *tagger);
  */
 const char *ncrf_tagger_backend(const ncrf_tagger *tagger);
 
+/* The tagger's own, or NULL while the CPU is in use. */
+struct ncrf_cuda *ncrf_tagger_cuda(const ncrf_tagger *tagger);
+
 /* Under `auto`, a batch of fewer tokens than this stays on the CPU; under `cuda` none does. Call it
  * before threads share the tagger. */
 #define NCRF_GPU_MIN_TOKENS "2048" /* The default, as a settings table spells it. */

@@ -6,6 +6,7 @@
 #include "cli/chunk.h"
 #include "cli/cli.h"
 #include "cli/console.h"
+#include "infer/cuda/cuda.h"
 
 typedef struct {
     char *model, *encoding;
@@ -42,6 +43,8 @@ typedef struct {
     NCRF_ARRAY(part) parts; /* One for each thread. */
     size_t passes;
     double seconds;
+    bool used_gpu;
+    ncrf_cuda_speed gpu; /* Only for --backend cuda. */
 } bench;
 
 static ncrf_status read_all(ncrf_reader *reader, cli_chunk *file, ncrf_error *err)
@@ -88,7 +91,11 @@ static ncrf_status tag_part(void *context, size_t index, ncrf_error *err)
 {
     const bench *b = context;
     const part *p = &b->parts.items[index];
-    return ncrf_tagger_tag(b->tagger, p->work, &p->batch, b->file.tags.items, err);
+    NCRF_TRY(ncrf_tagger_tag(b->tagger, p->work, &p->batch, b->file.tags.items, err));
+    /* The CPU has answered, but its time must not pass for the GPU's. */
+    if (ncrf_work_gpu_fault(p->work))
+        return ncrf_fail(err, NCRF_ERR_UNSUPPORTED, "%s", ncrf_work_gpu_fault(p->work));
+    return NCRF_OK;
 }
 
 static ncrf_status measure(bench *b, const options *o, const char *path, ncrf_error *err)
@@ -103,29 +110,63 @@ static ncrf_status measure(bench *b, const options *o, const char *path, ncrf_er
         b->passes++;
         b->seconds = ncrf_now() - start;
     } while (b->seconds <= o->seconds);
-    return NCRF_OK;
+    for (size_t i = 0; i < b->parts.count; i++)
+        b->used_gpu |= ncrf_work_used_gpu(b->parts.items[i].work);
+    if (o->backend != NCRF_BACKEND_CUDA)
+        return NCRF_OK;
+    const ncrf_cuda_job job = {.batch = cli_chunk_seal(&b->file), .tags = b->file.tags.items};
+    return ncrf_cuda_measure(ncrf_tagger_cuda(b->tagger), b->parts.items[0].work, &job, o->seconds,
+                             &b->gpu, err);
+}
+
+static json_t *gpu_json(const ncrf_cuda_speed *gpu, size_t bytes)
+{
+    return json_pack("{sf sf sI so sI}", "ids_to_tags_per_second", gpu->with_copies,
+                     "kernel_tokens_per_second", gpu->kernels, "piece_tokens",
+                     (json_int_t)gpu->tokens, "crossover_tokens",
+                     gpu->crossover ? json_integer((json_int_t)gpu->crossover) : json_null(),
+                     "device_bytes", (json_int_t)bytes);
+}
+
+static void add_gpu_lines(ncrf_buffer *out, const ncrf_cuda_speed *gpu, size_t bytes)
+{
+    ncrf_buffer_printf(out,
+                       "from ids  %.0f tokens a second with copies, in pieces of %zu\n"
+                       "kernels   %.0f tokens a second\ndevice    %zu bytes\n",
+                       gpu->with_copies, gpu->tokens, gpu->kernels, bytes);
+    if (gpu->crossover)
+        ncrf_buffer_printf(out, "crossover %zu tokens a batch\n", gpu->crossover);
+    else
+        ncrf_buffer_printf(out, "crossover none: one CPU core won at every size\n");
 }
 
 static ncrf_status print_result(const bench *b, bool json, ncrf_error *err)
 {
     const ncrf_tagger_info *info = ncrf_tagger_describe(b->tagger);
+    /* `auto` keeps a small file on the CPU. */
+    const char *backend = info->device && !b->used_gpu ? "cpu" : info->backend;
+    const char *kernel = b->used_gpu ? info->device : info->kernel;
     size_t tokens = b->file.tokens.count;
     double speed = (double)(tokens * b->passes) / b->seconds;
     ncrf_buffer out = {0};
     if (json) {
         json_t *result =
-            json_pack("{sf ss ss sI sI sI sI sf}", "tokens_per_second", speed, "backend",
-                      info->backend, "kernel", info->kernel, "threads", (json_int_t)b->parts.count,
-                      "sentences", (json_int_t)b->file.sentences, "tokens", (json_int_t)tokens,
-                      "passes", (json_int_t)b->passes, "seconds", b->seconds);
+            json_pack("{sf ss ss sI sI sI sI sf}", "tokens_per_second", speed, "backend", backend,
+                      "kernel", kernel, "threads", (json_int_t)b->parts.count, "sentences",
+                      (json_int_t)b->file.sentences, "tokens", (json_int_t)tokens, "passes",
+                      (json_int_t)b->passes, "seconds", b->seconds);
+        if (b->gpu.tokens &&
+            json_object_set_new(result, "gpu", gpu_json(&b->gpu, info->device_bytes)))
+            out.failed = true;
         cli_add_json(&out, result);
         json_decref(result);
     } else {
         ncrf_buffer_printf(&out,
                            "%.0f tokens a second\nback end  %s (%s)\nthreads   %zu\n"
                            "passes    %zu over %zu tokens, in %.2f s\n",
-                           speed, info->backend, info->kernel, b->parts.count, b->passes, tokens,
-                           b->seconds);
+                           speed, backend, kernel, b->parts.count, b->passes, tokens, b->seconds);
+        if (b->gpu.tokens)
+            add_gpu_lines(&out, &b->gpu, info->device_bytes);
     }
     ncrf_status status = cli_write(&out, err);
     ncrf_buffer_free(&out);

@@ -17,6 +17,7 @@ typedef struct {
     ncrf_lookup lookup;
     int16_t *hidden, *spare; /* ROWS × hidden */
     int32_t *scores;         /* ROWS × tag_stride */
+    int32_t *other_scores;   /* The same: the block before, or a copy of the emissions. */
     int32_t *borders; /* For a long sentence: the last row of scores of each of its blocks. */
     const int16_t *windows[3 * ROWS];
     bool opens[ROWS + 1]; /* Whether a sentence starts at this row. */
@@ -26,8 +27,7 @@ typedef struct {
 
     /* For confidences alone; without them `factors` is NULL. */
     const ncrf_factors *factors;
-    int32_t *emissions; /* BLOCK × tag_stride: a copy, since Viterbi works in place */
-    ncrf_run run;
+    ncrf_weighing run;
     double *alpha_borders; /* As `borders`. */
 } block;
 
@@ -111,12 +111,12 @@ static void tag_short(block *b, const ncrf_batch *batch, ncrf_tag *tags, float *
         size_t length = batch->starts[s + 1] - batch->starts[s];
         int32_t *scores = b->scores + (batch->starts[s] - first) * compiled->tag_stride;
         if (confidence)
-            memcpy(b->emissions, scores, length * compiled->tag_stride * sizeof *scores);
+            memcpy(b->other_scores, scores, length * compiled->tag_stride * sizeof *scores);
         b->kernels->forward(compiled, NULL, length, scores);
         b->kernels->backtrace(compiled, scores, length, compiled->tags.count,
                               tags + batch->starts[s]);
         if (confidence)
-            weigh_short(b, b->emissions, length, tags + batch->starts[s],
+            weigh_short(b, b->other_scores, length, tags + batch->starts[s],
                         confidence + batch->starts[s]);
     }
 }
@@ -153,24 +153,48 @@ static void advance(block *b, size_t length, size_t index)
            stride * sizeof *b->scores);
 }
 
-/* Keeps one row of scores for each block on the way out, and computes the block again on the way
- * back: twice the work, for a 256th of the memory. */
+/* Mends a path that was traced through these rows from another tag than `next`. Once the two meet,
+ * the rest is the same. Gives whether it changed anything. */
+static bool retrace(const block *b, const int32_t *scores, size_t count, size_t next,
+                    ncrf_tag *tags)
+{
+    size_t t = count;
+    for (; t > 0; next = tags[--t]) {
+        const ncrf_tag guess = tags[t - 1];
+        b->kernels->backtrace(b->compiled, scores + (t - 1) * b->compiled->tag_stride, 1, next,
+                              tags + t - 1);
+        if (tags[t - 1] == guess)
+            break;
+    }
+    return t < count;
+}
+
+/* Each block is traced as if the sentence ended there, and mended when the next block is known.
+ * Paths all but always meet within a block, so that settles it. The way back makes sure, from the
+ * one row of scores kept for each block, and computes a block again only where they did not. */
 static void tag_long(block *b, const ncrf_str *tokens, size_t length, ncrf_tag *tags)
 {
     const ncrf_case letters = ncrf_sentence_case(tokens, length);
     const size_t last = (length - 1) / BLOCK;
-    for (size_t index = 0; index < last; index++) {
-        encode(b, tokens, length, letters, index);
-        advance(b, length, index);
-    }
-    size_t next = b->compiled->tags.count;
-    for (size_t index = last + 1; index-- > 0;) {
+    for (size_t index = 0; index <= last; index++) {
+        const size_t from = index * BLOCK;
+        int32_t *earlier = b->scores;
+        b->scores = b->other_scores;
+        b->other_scores = earlier;
         b->unknown += encode(b, tokens, length, letters, index);
         advance(b, length, index);
-        size_t from = index * BLOCK;
-        b->kernels->backtrace(b->compiled, b->scores, ncrf_min(BLOCK, length - from), next,
-                              tags + from);
-        next = tags[from];
+        b->kernels->backtrace(b->compiled, b->scores, ncrf_min(BLOCK, length - from),
+                              b->compiled->tags.count, tags + from);
+        if (index > 0)
+            retrace(b, earlier, BLOCK, tags[from], tags + from - BLOCK);
+    }
+    for (size_t index = last; index-- > 0;) {
+        ncrf_tag *after = tags + (index + 1) * BLOCK;
+        if (retrace(b, b->borders + index * b->compiled->tag_stride, 1, *after, after - 1)) {
+            encode(b, tokens, length, letters, index);
+            advance(b, length, index);
+            retrace(b, b->scores, BLOCK - 1, after[-1], after - BLOCK);
+        }
     }
 }
 
@@ -186,7 +210,8 @@ static void advance_alpha(block *b, const ncrf_tag *tags, size_t length, size_t 
            width * sizeof(double));
 }
 
-/* Out and back again, as in tag_long. */
+/* Keeps one row of α for each block on the way out, and computes the block again on the way back:
+ * twice the work, for a 256th of the memory. */
 static void weigh_long(block *b, const ncrf_str *tokens, size_t length, const ncrf_tag *tags,
                        float *confidence)
 {
@@ -208,16 +233,15 @@ static bool lay_out(block *b, ncrf_work *work, size_t tokens)
     const ncrf_compiled *compiled = b->compiled;
     const size_t blocks = tokens / BLOCK + 1;
     const size_t width = b->factors ? b->factors->width : 0;
-    const size_t copies = b->factors ? BLOCK : 0;
     const size_t shorts = SPAN * compiled->row_size + 2 * ROWS * compiled->hidden;
-    const size_t ints = (ROWS + blocks + copies) * compiled->tag_stride;
+    const size_t ints = (2 * ROWS + blocks) * compiled->tag_stride;
     const size_t doubles = (2 * BLOCK + 2 + blocks) * width;
     b->scores = ncrf_work_memory(work, ints * sizeof(int32_t) + shorts * sizeof(int16_t) +
                                            doubles * sizeof(double));
     if (!b->scores)
         return false;
     b->borders = b->scores + ROWS * compiled->tag_stride;
-    b->emissions = b->borders + blocks * compiled->tag_stride;
+    b->other_scores = b->borders + blocks * compiled->tag_stride;
     b->hidden = (int16_t *)(b->scores + ints);
     b->spare = b->hidden + ROWS * compiled->hidden;
     b->lookup = (ncrf_lookup){b->ids, b->flags, b->spare + ROWS * compiled->hidden, 0};

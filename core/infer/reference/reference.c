@@ -108,7 +108,7 @@ static ncrf_status weigh(const reference *r, const float *emissions, size_t leng
     const size_t stride = r->factors->tag_stride;
     ncrf_arena arena = {0};
     int32_t *scores = NCRF_NEW(&arena, int32_t, length * stride);
-    ncrf_run run = {.count = length, .tags = tags};
+    ncrf_weighing run = {.count = length, .tags = tags};
     run.evidence = NCRF_NEW(&arena, double, length * r->factors->width);
     run.alpha = NCRF_NEW(&arena, double, length * r->factors->width);
     run.ahead = NCRF_NEW(&arena, double, 2 * r->factors->width);

@@ -1,0 +1,76 @@
+/* Tags and confidences for a text, to be compared bit for bit. */
+#ifndef NCRF_TESTS_ANSWERS_H
+#define NCRF_TESTS_ANSWERS_H
+
+#include "infer/cuda/cuda.h"
+#include "infer/tagger.h"
+#include "support/check.h"
+#include "support/models.h"
+
+/* The text's arena owns the arrays. */
+typedef struct {
+    size_t tokens, unknown;
+    ncrf_tag *tags;
+    float *confidence;
+} answers;
+
+/* Filled with what no back end would give. */
+static inline answers blank_answers(random_text *text)
+{
+    answers a = {text->tokens, 0, NCRF_NEW(&text->arena, ncrf_tag, text->tokens),
+                 NCRF_NEW(&text->arena, float, text->tokens)};
+    assert_false(text->arena.failed);
+    memset(a.tags, 0xFF, a.tokens * sizeof *a.tags);
+    memset(a.confidence, 0xFF, a.tokens * sizeof *a.confidence);
+    return a;
+}
+
+static inline answers answers_of(const ncrf_tagger *tagger, ncrf_work *work, random_text *text)
+{
+    ncrf_error err;
+    answers a = blank_answers(text);
+    assert_ok(ncrf_tagger_confidence(tagger, work, &text->batch, a.tags, a.confidence, &err));
+    a.unknown = ncrf_work_unknown_tokens(work);
+    return a;
+}
+
+static inline void assert_same_answers(const answers *got, const answers *wanted)
+{
+    assert_memory_equal(got->tags, wanted->tags, wanted->tokens * sizeof *got->tags);
+    assert_memory_equal(got->confidence, wanted->confidence, wanted->tokens * sizeof(float));
+    assert_int_equal(got->unknown, wanted->unknown);
+}
+
+/* A random model, a text, and the reference back end's answers. */
+typedef struct {
+    ncrf_model model;
+    ncrf_tagger *reference;
+    const ncrf_compiled *compiled;
+    ncrf_factors factors;
+    ncrf_work *work;
+    random_text text;
+    answers wanted;
+} trial;
+
+static inline void trial_start(trial *t, model_shape shape, const size_t *lengths, size_t sentences)
+{
+    ncrf_error err;
+    *t = (trial){.work = ncrf_work_new()};
+    make_random_model(&t->model, shape, shape.tags);
+    assert_ok(ncrf_tagger_compile(&t->model, NCRF_BACKEND_REFERENCE, &t->reference, &err));
+    t->compiled = ncrf_tagger_compiled(t->reference);
+    assert_ok(ncrf_factors_make(t->compiled, &t->factors, &err));
+    t->text = make_random_text(lengths, sentences, shape.hidden);
+    t->wanted = answers_of(t->reference, t->work, &t->text);
+}
+
+static inline void trial_end(trial *t)
+{
+    ncrf_arena_free(&t->text.arena);
+    ncrf_work_free(t->work);
+    ncrf_factors_free(&t->factors);
+    ncrf_tagger_close(t->reference);
+    ncrf_model_free(&t->model);
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* A stand-in for a GPU that runs the real kernel source on the host. It ends the process, with a
+ * line that starts "harness:", at any use of CUDA that a device might not forgive.
+ *
+ * A program that cannot call these functions is steered through the folder that CUDA_HARNESS_DIR
+ * names: a file `fault` there that holds an error's number fails the next launch, and the file
+ * `bytes` tells how much device memory is in use. */
+#ifndef NCRF_TESTS_HARNESS_H
+#define NCRF_TESTS_HARNESS_H
+
+#include <stdbool.h>
+
+#include "cuda_runtime_api.h"
+
+/* The call that follows `calls` others fails. cudaErrorIllegalAddress then comes from every call
+ * until harness_mend, as on a device; the other errors come once. */
+void harness_fail_after(size_t calls, cudaError_t code);
+
+/* Until harness_mend, each kernel leaves this tag for every token. */
+void harness_force_tag(int tag);
+
+/* Gives whether a failure that was asked for has happened. */
+bool harness_mend(void);
+
+typedef struct {
+    size_t device_bytes, pinned_bytes, streams; /* In use now. */
+    size_t allocations, launches, pageable_copies;
+    size_t overlaps; /* How often work was queued while another stream had some. */
+} harness_counts;
+
+harness_counts harness_count(void);
+
+#endif
