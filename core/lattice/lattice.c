@@ -5,7 +5,7 @@
  *   β_t-1 = M · (e_t ∘ β_t)     β_T-1 = M[end] / (α_T-1 · M[end])
  *
  * Then log_sum = Σ log c_t + log(α_T-1 · M[end]), P(y_t = j) = α_t[j] β_t[j], and
- * P(y_t-1 = i, y_t = j) = α_t-1[i] M[i][j] e_t[j] β_t[j]. */
+ * P(y_t-1 = i, y_t = j) = α_t-1[i] M[i][j] e_t[j] β_t[j]. With links, each step has its own M. */
 #include "lattice/lattice.h"
 
 #include <math.h>
@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "base/vectorize.h"
+#include "lattice/links.h"
 
 static double largest(const float *values, size_t count)
 {
@@ -40,6 +41,31 @@ NCRF_VECTORIZED static void multiply(const double *vector, const double *matrix,
             out[j] += vector[i] * matrix[i * L + j];
 }
 
+/* out = matrix · vector, four rows at a time so that their sums overlap. */
+static void multiply_rows(const double *matrix, const double *vector, size_t L, double *out)
+{
+    size_t i = 0;
+    for (; i + 4 <= L; i += 4) {
+        double sums[4] = {0};
+        for (size_t j = 0; j < L; j++)
+            for (size_t r = 0; r < 4; r++)
+                sums[r] += matrix[(i + r) * L + j] * vector[j];
+        memcpy(out + i, sums, sizeof sums);
+    }
+    for (; i < L; i++)
+        out[i] = dot(matrix + i * L, vector, L);
+}
+
+/* matrix += (column · row) ∘ factors */
+NCRF_VECTORIZED static void add_scaled_outer(const double *column, const double *row,
+                                             const double *factors, size_t L,
+                                             double *restrict matrix)
+{
+    for (size_t i = 0; i < L; i++)
+        for (size_t j = 0; j < L; j++)
+            matrix[i * L + j] += column[i] * row[j] * factors[i * L + j];
+}
+
 /* matrix += column · row */
 NCRF_VECTORIZED static void add_outer(const double *column, const double *row, size_t L,
                                       double *restrict matrix)
@@ -47,6 +73,17 @@ NCRF_VECTORIZED static void add_outer(const double *column, const double *row, s
     for (size_t i = 0; i < L; i++)
         for (size_t j = 0; j < L; j++)
             matrix[i * L + j] += column[i] * row[j];
+}
+
+/* β_t-1 = M · ahead. Only the shared M is kept transposed. */
+static void step_back(const ncrf_lattice *lattice, const double *M, const double *ahead,
+                      double *beta)
+{
+    const size_t L = lattice->tags;
+    if (!lattice->links)
+        multiply(ahead, M + (L + 2) * L, L, beta);
+    else
+        multiply_rows(M, ahead, L, beta);
 }
 
 ncrf_status ncrf_lattice_prepare(ncrf_lattice *lattice, const float *transitions, size_t tags,
@@ -64,6 +101,7 @@ ncrf_status ncrf_lattice_prepare_tempered(ncrf_lattice *lattice, const float *tr
         return ncrf_fail_memory(err);
     lattice->tags = tags;
     lattice->transitions = transitions;
+    lattice->links = NULL;
     lattice->coldness = 1 / temperature;
     lattice->shift = largest(transitions, size);
     double *M = lattice->factors.items;
@@ -82,6 +120,9 @@ void ncrf_lattice_free(ncrf_lattice *lattice)
     free(lattice->evidence.items);
     free(lattice->scratch.items);
     free(lattice->back.items);
+    free(lattice->linked.groups.items);
+    free(lattice->linked.scores.items);
+    free(lattice->linked.factors.items);
     *lattice = (ncrf_lattice){0};
 }
 
@@ -100,7 +141,7 @@ ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, 
         if (t == 0)
             memcpy(alpha, M + L * L, L * sizeof *alpha);
         else
-            multiply(alpha - L, M, L, alpha);
+            multiply(alpha - L, ncrf_step_factors(lattice, t), L, alpha);
         double top = largest(emissions + t * L, L);
         for (size_t j = 0; j < L; j++)
             e[j] = exp((emissions[t * L + j] - top) * lattice->coldness);
@@ -127,17 +168,37 @@ static void add_products(const double *a, const double *b, size_t count, float *
         out[i] += (float)(a[i] * b[i]);
 }
 
+/* Adds P(y_t-1, y_t) to the uses of the links at t. */
+static void use_links(const ncrf_lattice *lattice, size_t t, const double *M, const double *ahead,
+                      float *link_uses)
+{
+    const size_t L = lattice->tags;
+    const double *alpha = lattice->alpha.items + (t - 1) * L;
+    for (size_t w = 0; w < lattice->linked.width; w++) {
+        const ncrf_link_range range = ncrf_links_at(lattice, t, w);
+        for (size_t k = range.start; k < range.end; k++) {
+            const ncrf_pair pair = lattice->links->pairs[k];
+            link_uses[k] += (float)(alpha[pair.from] * M[pair.from * L + pair.to] * ahead[pair.to]);
+        }
+    }
+}
+
 void ncrf_lattice_backward(ncrf_lattice *lattice, double weight, float *marginals, float *uses)
+{
+    ncrf_lattice_backward_linked(lattice, weight, marginals, uses, NULL);
+}
+
+void ncrf_lattice_backward_linked(ncrf_lattice *lattice, double weight, float *marginals,
+                                  float *uses, float *link_uses)
 {
     const size_t L = lattice->tags;
     const size_t last = lattice->length - 1;
     const double *M = lattice->factors.items;
     const double *end = M + (L + 1) * L;
-    const double *transposed = end + L;
     const double *alpha = lattice->alpha.items;
     double *beta = lattice->scratch.items; /* Times the weight. */
     double *ahead = beta + L;              /* e_t ∘ β_t */
-    double *pairs = ahead + L;             /* Σ_t α_t-1[i] ahead[j] */
+    double *pairs = ahead + L; /* Σ_t α_t-1[i] ahead[j]; with links, times the step's M */
 
     double scale = weight / dot(alpha + last * L, end, L);
     for (size_t j = 0; j < L; j++)
@@ -150,14 +211,22 @@ void ncrf_lattice_backward(ncrf_lattice *lattice, double weight, float *marginal
         add_products(alpha + t * L, beta, L, marginals + t * L);
         for (size_t j = 0; j < L; j++)
             ahead[j] = lattice->evidence.items[t * L + j] * beta[j];
-        if (uses)
+        const double *step = ncrf_step_factors(lattice, t);
+        if (uses && lattice->links)
+            add_scaled_outer(alpha + (t - 1) * L, ahead, step, L, pairs);
+        else if (uses)
             add_outer(alpha + (t - 1) * L, ahead, L, pairs);
-        multiply(ahead, transposed, L, beta);
+        if (link_uses && lattice->links)
+            use_links(lattice, t, step, ahead, link_uses);
+        step_back(lattice, step, ahead, beta);
     }
     add_products(alpha, beta, L, marginals);
     if (uses) {
         add_products(alpha, beta, L, uses + L * L);
-        add_products(pairs, M, L * L, uses);
+        if (!lattice->links)
+            add_products(pairs, M, L * L, uses);
+        for (size_t k = 0; lattice->links && k < L * L; k++)
+            uses[k] += (float)pairs[k];
     }
 }
 
@@ -165,7 +234,6 @@ void ncrf_lattice_confidence(ncrf_lattice *lattice, const ncrf_tag *path, float 
 {
     const size_t L = lattice->tags;
     const double *end = lattice->factors.items + (L + 1) * L;
-    const double *transposed = end + L;
     const double *alpha = lattice->alpha.items;
     double *beta = lattice->scratch.items;
     double *ahead = beta + L;
@@ -177,7 +245,8 @@ void ncrf_lattice_confidence(ncrf_lattice *lattice, const ncrf_tag *path, float 
         confidence[t] = (float)(alpha[t * L + path[t]] * beta[path[t]]);
         for (size_t j = 0; j < L; j++)
             ahead[j] = lattice->evidence.items[t * L + j] * beta[j];
-        multiply(ahead, transposed, L, beta);
+        if (t > 0)
+            step_back(lattice, ncrf_step_factors(lattice, t), ahead, beta);
     }
 }
 

@@ -5,12 +5,25 @@
  *   start[y_0] + Σ_t emissions[t][y_t] + Σ_(t>0) transitions[y_t-1][y_t] + end[y_T-1]
  *
  * `transitions` is (L + 2) × L: a row for each previous tag, then `start`, then `end`. `emissions`
- * is T × L, with T > 0; -INFINITY there forbids a tag. */
+ * is T × L, with T > 0; -INFINITY there forbids a tag. Links, if there are any, add to some
+ * transitions at some positions. */
 #ifndef NCRF_LATTICE_LATTICE_H
 #define NCRF_LATTICE_LATTICE_H
 
 #include "base/error.h"
 #include "base/memory.h"
+
+typedef struct {
+    ncrf_tag from, to;
+} ncrf_pair;
+
+/* Link k adds scores[k] to the transition pairs[k]. Group g is those from starts[g] up to
+ * starts[g + 1]. */
+typedef struct {
+    const uint32_t *starts;
+    const ncrf_pair *pairs;
+    const float *scores;
+} ncrf_links;
 
 /* A workspace for one thread. It starts zeroed, and only grows. */
 typedef struct {
@@ -23,6 +36,13 @@ typedef struct {
     NCRF_ARRAY(double) evidence; /* T × L */
     NCRF_ARRAY(double) scratch;
     NCRF_ARRAY(ncrf_tag) back; /* T × L */
+    const ncrf_links *links;   /* Or NULL. */
+    struct {
+        NCRF_ARRAY(uint32_t) groups; /* T × width */
+        size_t width, position;
+        NCRF_ARRAY(float) scores;   /* L × L: the transitions into `position` */
+        NCRF_ARRAY(double) factors; /* Likewise. */
+    } linked;
 } ncrf_lattice;
 
 /* Comes before all else, and again when the transitions change. They must outlive their use. */
@@ -33,6 +53,12 @@ ncrf_status ncrf_lattice_prepare_tempered(ncrf_lattice *lattice, const float *tr
                                           size_t tags, double temperature, ncrf_error *err);
 void ncrf_lattice_free(ncrf_lattice *lattice);
 
+/* Makes the groups in row t of `groups`, which is length × width with width > 0, add to the step
+ * into position t; row 0 is not used. That holds until this or a preparation is called again, and
+ * `links` must last as long. */
+ncrf_status ncrf_lattice_link(ncrf_lattice *lattice, const ncrf_links *links,
+                              const uint32_t *groups, size_t width, size_t length, ncrf_error *err);
+
 /* log Σ_y exp(score(y)), which is -INFINITY if every path is forbidden. */
 ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, size_t length,
                                  double *log_sum, ncrf_error *err);
@@ -41,6 +67,10 @@ ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, 
  * `uses` is NULL, weight times each transition's expected count to `uses`, which has the shape of
  * the transitions. These are the gradients of weight · log_sum. */
 void ncrf_lattice_backward(ncrf_lattice *lattice, double weight, float *marginals, float *uses);
+
+/* The same, and adds the gradient for each link's score to `link_uses`. `uses` is not NULL. */
+void ncrf_lattice_backward_linked(ncrf_lattice *lattice, double weight, float *marginals,
+                                  float *uses, float *link_uses);
 
 /* After a forward pass with a finite sum: confidence[t] = P(y_t = path[t]). */
 void ncrf_lattice_confidence(ncrf_lattice *lattice, const ncrf_tag *path, float *confidence);

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "base/vectorize.h"
+#include "lattice/links.h"
 
 typedef struct {
     double loss; /* Against the best path. */
@@ -20,19 +21,21 @@ typedef struct {
 } detour;
 
 typedef struct {
-    const ncrf_lattice *lattice;
+    ncrf_lattice *lattice;
     size_t length;
     detour *ranking; /* The paths found, then the best candidates, by loss. */
     size_t count, wanted;
 } search;
 
 /* best[t][j] = emissions[t][j] + max_i (best[t-1][i] + transitions[i][j]) */
-NCRF_VECTORIZED static void fill_best(const float *transitions, const float *emissions, size_t T,
-                                      size_t L, double *best)
+NCRF_VECTORIZED static void fill_best(ncrf_lattice *lattice, const float *emissions, size_t T)
 {
+    const size_t L = lattice->tags;
+    double *best = lattice->alpha.items;
     for (size_t j = 0; j < L; j++)
-        best[j] = (double)transitions[L * L + j] + emissions[j];
+        best[j] = (double)lattice->transitions[L * L + j] + emissions[j];
     for (size_t t = 1; t < T; t++) {
+        const float *transitions = ncrf_step_scores(lattice, t);
         double *restrict row = best + t * L;
         for (size_t j = 0; j < L; j++)
             row[j] = -INFINITY;
@@ -53,7 +56,8 @@ static size_t weigh(const search *s, const ncrf_tag *path, size_t t, double *wor
 {
     const size_t L = s->lattice->tags;
     const bool last = t + 1 == s->length;
-    const float *onward = s->lattice->transitions + (last ? (L + 1) * L : path[t + 1]);
+    const float *onward = last ? s->lattice->transitions + (L + 1) * L
+                               : ncrf_step_scores(s->lattice, t + 1) + path[t + 1];
     const double *best = s->lattice->alpha.items + t * L;
     size_t top = 0;
     for (size_t i = 0; i < L; i++) {
@@ -99,7 +103,7 @@ ncrf_status ncrf_lattice_nbest(ncrf_lattice *lattice, const float *emissions, si
     search s = {lattice, length, malloc(wanted * sizeof(detour)), 1, wanted};
     if (!s.ranking)
         return ncrf_fail_memory(err);
-    fill_best(lattice->transitions, emissions, length, lattice->tags, lattice->alpha.items);
+    fill_best(lattice, emissions, length);
     s.ranking[0] = (detour){.position = length};
     for (size_t k = 0; k < s.count; k++) {
         ncrf_tag *path = paths + k * length;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "lattice/links.h"
+
 /* The lowest i with the largest scores[i] + bonus[i · stride]. */
 static size_t best_tag(const double *scores, const float *bonus, size_t stride, size_t L)
 {
@@ -31,9 +33,10 @@ ncrf_status ncrf_lattice_viterbi(ncrf_lattice *lattice, const float *emissions, 
         previous[j] = (double)transitions[L * L + j] + emissions[j];
     /* next[j] = emissions[t][j] + max_i (previous[i] + transitions[i][j]) */
     for (size_t t = 1; t < length; t++) {
+        const float *step = ncrf_step_scores(lattice, t);
         for (size_t j = 0; j < L; j++) {
-            size_t i = best_tag(previous, transitions + j, L, L);
-            next[j] = previous[i] + transitions[i * L + j] + emissions[t * L + j];
+            size_t i = best_tag(previous, step + j, L, L);
+            next[j] = previous[i] + step[i * L + j] + emissions[t * L + j];
             back[t * L + j] = (ncrf_tag)i;
         }
         memcpy(previous, next, L * sizeof *next);
@@ -50,8 +53,9 @@ double ncrf_lattice_path_score(const ncrf_lattice *lattice, const float *emissio
     const size_t L = lattice->tags;
     double score = lattice->transitions[(L + 1) * L + path[length - 1]];
     for (size_t t = 0; t < length; t++) {
-        size_t from = t ? path[t - 1] : L;
-        score += (double)lattice->transitions[from * L + path[t]] + emissions[t * L + path[t]];
+        const float step = t ? ncrf_step_score(lattice, t, (ncrf_pair){path[t - 1], path[t]})
+                             : lattice->transitions[L * L + path[0]];
+        score += (double)step + emissions[t * L + path[t]];
     }
     return score;
 }

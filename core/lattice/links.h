@@ -1,0 +1,24 @@
+/* The step from position t - 1 to t, for t > 0, with its links added if the lattice has any. */
+#ifndef NCRF_LATTICE_LINKS_H
+#define NCRF_LATTICE_LINKS_H
+
+#include "lattice/lattice.h"
+
+/* L × L, and valid until the next call of either. */
+const float *ncrf_step_scores(ncrf_lattice *lattice, size_t t);
+const double *ncrf_step_factors(ncrf_lattice *lattice, size_t t);
+
+float ncrf_step_score(const ncrf_lattice *lattice, size_t t, ncrf_pair pair);
+
+typedef struct {
+    size_t start, end;
+} ncrf_link_range;
+
+/* The links of group w of position t. */
+static inline ncrf_link_range ncrf_links_at(const ncrf_lattice *lattice, size_t t, size_t w)
+{
+    const uint32_t group = lattice->linked.groups.items[t * lattice->linked.width + w];
+    return (ncrf_link_range){lattice->links->starts[group], lattice->links->starts[group + 1]};
+}
+
+#endif
