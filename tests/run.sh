@@ -118,6 +118,10 @@ stage_gpu() {
     build/ncrf bench --model deploy/models/en --backend cuda --input "$input" "$text"
 
     sanitizer=$(command -v compute-sanitizer || echo "$(dirname "$nvcc")/compute-sanitizer")
+    if [[ ! -x $sanitizer ]]; then
+        echo "compute-sanitizer is neither on PATH nor beside nvcc." >&2
+        return 1
+    fi
     for tool in memcheck racecheck synccheck; do
         "$sanitizer" --tool "$tool" --error-exitcode 1 build/tests/cuda/device_kernels --small
     done

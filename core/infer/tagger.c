@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "infer/audition.h"
 #include "infer/canaries.h"
 #include "infer/cpu/cpu.h"
 #include "infer/cuda/cuda.h"
@@ -17,7 +18,6 @@ struct ncrf_tagger {
     const ncrf_kernels *kernels; /* NULL for the reference back end. */
     ncrf_factors factors;
     ncrf_cuda *cuda; /* NULL without a GPU. */
-    bool on_trial;   /* While the GPU shows its canaries, the CPU does not answer for it. */
     bool gpu_only;   /* Small batches go there too. */
     size_t gpu_min_tokens;
     ncrf_error no_gpu;
@@ -63,13 +63,9 @@ static ncrf_status try_gpu(ncrf_tagger *tagger, const json_t *canaries, ncrf_err
     json_t *made = NULL;
     if (!canaries)
         NCRF_TRY(ncrf_canaries_make(&tagger->compiled, &made, err));
-    tagger->on_trial = true;
-    ncrf_status status = ncrf_canaries_check(tagger, canaries ? canaries : made, err);
-    tagger->on_trial = false;
+    ncrf_status status = ncrf_audition(&tagger->compiled, &tagger->factors, tagger->cuda,
+                                       canaries ? canaries : made, err);
     json_decref(made);
-    /* The CPU has reproduced them, so the snapshot is not at fault. */
-    if (status == NCRF_ERR_DAMAGED)
-        return ncrf_fail(err, NCRF_ERR_UNSUPPORTED, "on the GPU, %s", err->message);
     return status;
 }
 
@@ -223,8 +219,6 @@ ncrf_status ncrf_tagger_confidence(const ncrf_tagger *tagger, ncrf_work *work,
 {
     forget_last_batch(work);
     const ncrf_cuda_job job = {.batch = *batch, .tags = tags, .confidence = confidence};
-    if (tagger->on_trial)
-        return ncrf_cuda_run(tagger->cuda, work, &job, err);
     if (suits_gpu(tagger, batch))
         work->used_gpu = ncrf_cuda_run(tagger->cuda, work, &job, &work->gpu_fault) == NCRF_OK;
     if (work->used_gpu)

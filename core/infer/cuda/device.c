@@ -1,4 +1,5 @@
 /* Puts a model on the device. All memory is taken here, and none for a batch. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,13 +15,15 @@ _Static_assert(NCRF_MAX_WINDOW / 2 <= NCRF_PLACE_MASK, "a place must count as fa
 _Static_assert(LEAST_TOKENS > 2 * (NCRF_MAX_WINDOW / 2 + NCRF_MAX_LAYERS), "a cut needs context");
 _Static_assert((int)NCRF_ROW_STEP == (int)NCRF_WARP, "the kernels take rows a warp at a time");
 
-ncrf_status ncrf_cuda_check(ncrf_error *err)
+static ncrf_status start_cuda(ncrf_error *err)
 {
     int count = 0;
     cudaError_t code = cudaGetDeviceCount(&count);
+    /* CUDA's own words for this suggest that there is a driver. */
     if (code == cudaErrorInsufficientDriver)
-        return ncrf_cuda_status(code, "no usable GPU: the NVIDIA driver is missing or too old",
-                                err);
+        return ncrf_fail(err, NCRF_ERR_UNSUPPORTED,
+                         "no usable GPU: the NVIDIA driver is missing or too old (CUDA error %d)",
+                         (int)code);
     if (code == cudaSuccess)
         code = cudaSetDevice(0);
     /* This loads each kernel now, and fails on a card that is too old for them. */
@@ -30,6 +33,19 @@ ncrf_status ncrf_cuda_check(ncrf_error *err)
                                      __extension__(const void *) ncrf_kernel_find((ncrf_kernel)k));
     }
     return ncrf_cuda_status(code, "no usable GPU", err);
+}
+
+/* The driver starts threads, which inherit this one's mask. Were a signal open on them, it would
+ * end a program that only later blocks it to wait for it. */
+ncrf_status ncrf_cuda_check(ncrf_error *err)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    ncrf_status status = start_cuda(err);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
 }
 
 /* `code` keeps the first failure, and later steps do nothing, so a run of them needs one check. */

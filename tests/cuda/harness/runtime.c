@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <sanitizer/asan_interface.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,6 +146,9 @@ const char *cudaGetErrorString(cudaError_t code)
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    harness_require(sigismember(&blocked, SIGTERM), "the driver's threads must not take signals");
     enter();
     *count = 1;
     return leave(outcome());
