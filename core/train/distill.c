@@ -11,6 +11,7 @@ static ncrf_status train_teachers(ncrf_trainer *trainer, ncrf_weights *teachers,
     ncrf_train_options options = *run->options;
     options.hidden_size = options.teacher_hidden_size;
     options.layers = options.teacher_layers;
+    options.window = 3; /* The later layers widen it. */
     options.dropout = options.teacher_dropout;
     options.auxiliary_weight = options.teacher_auxiliary_weight;
     options.max_epochs = options.teacher_epochs;

@@ -90,10 +90,10 @@ const ncrf_setting ncrf_train_settings[] = {
     COUNT(
         teachers, 0, 0, NCRF_MAX_TEACHERS,
         "Larger encoders to train first, whose tags for the unlabeled text the model then learns."),
-    COUNT(teacher_hidden_size, 128, 1, NCRF_MAX_WIDTH, "hidden_size for a teacher."),
+    COUNT(teacher_hidden_size, 96, 1, NCRF_MAX_WIDTH, "hidden_size for a teacher."),
     COUNT(teacher_layers, 3, 1, 1 + NCRF_MAX_LAYERS, "layers for a teacher."),
-    COUNT(teacher_epochs, 20, 1, 1e5, "max_epochs for a teacher."),
-    NUMBER(teacher_dropout, 0.4, 0, 0.95, "dropout for a teacher."),
+    COUNT(teacher_epochs, 15, 1, 1e5, "max_epochs for a teacher."),
+    NUMBER(teacher_dropout, 0.5, 0, 0.95, "dropout for a teacher."),
     NUMBER(teacher_auxiliary_weight, 0.5, 0, 10, "auxiliary_weight for a teacher."),
     NUMBER(student_dropout, 0.15, 0, 0.95, "dropout for a model that has teachers."),
     NUMBER(taught_weight, 1, 0, 10,
