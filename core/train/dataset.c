@@ -30,6 +30,7 @@ void ncrf_dataset_free(ncrf_dataset *data)
     free(data->tuning.items);
     free(data->judging.items);
     free(data->encoded.items);
+    ncrf_treebank_free(&data->treebank);
     json_decref(data->sources);
     *data = (ncrf_dataset){0};
 }
@@ -92,6 +93,7 @@ ncrf_status ncrf_dataset_add(ncrf_dataset *data, ncrf_corpus *corpus, const ncrf
 static ncrf_status add_train(void *context, const ncrf_sentence *sentence, ncrf_error *err)
 {
     ncrf_dataset *data = context;
+    NCRF_TRY(ncrf_treebank_add(&data->treebank, sentence, err));
     return ncrf_dataset_add(data, &data->train, sentence, err);
 }
 
@@ -156,11 +158,12 @@ ncrf_status ncrf_dataset_read(ncrf_dataset *data, ncrf_run *run, ncrf_error *err
     data->sources = json_pack("{s[]s[]s[]si}", "train", "dev", "unlabeled", "held_out", 0);
     if (!data->sources)
         return ncrf_fail_memory(err);
-    const ncrf_source train = {options->train.items, options->train.count, true,
+    const ncrf_source train = {options->train.items, options->train.count, true, NULL,
                                json_object_get(data->sources, "train")};
     NCRF_TRY(ncrf_source_read(&train, run, add_train, data, err));
     if (options->dev) {
-        const ncrf_source dev = {&options->dev, 1, true, json_object_get(data->sources, "dev")};
+        const ncrf_source dev = {&options->dev, 1, true, NULL,
+                                 json_object_get(data->sources, "dev")};
         ncrf_run_step(run, run->progress.stage, run->to, run->to);
         NCRF_TRY(ncrf_source_read(&dev, run, add_dev, data, err));
     } else {

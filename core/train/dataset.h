@@ -3,6 +3,7 @@
 #define NCRF_TRAIN_DATASET_H
 
 #include "text/features.h"
+#include "text/treebank.h"
 #include "train/run.h"
 #include "train/tally.h"
 
@@ -52,7 +53,8 @@ typedef struct {
     ncrf_sentence_list tuning, judging;
     ncrf_corpus unlabeled;         /* A sample of bounded size. */
     NCRF_ARRAY(ncrf_form) encoded; /* For each form, once the model has its vocabulary. */
-    json_t *sources;               /* The manifest's account of the files. */
+    ncrf_treebank treebank; /* Train with its raw text, until the tokenizer has been learned. */
+    json_t *sources;        /* The manifest's account of the files. */
 } ncrf_dataset;
 
 /* Reads train and dev, or holds dev out of train. The tags take in those of the run's parent. */

@@ -13,6 +13,7 @@ static ncrf_status train_teachers(ncrf_trainer *trainer, ncrf_weights *teachers,
     options.layers = options.teacher_layers;
     options.window = 3; /* The later layers widen it. */
     options.dropout = options.teacher_dropout;
+    options.word_dropout = options.teacher_word_dropout;
     options.auxiliary_weight = options.teacher_auxiliary_weight;
     options.max_epochs = options.teacher_epochs;
     for (size_t k = 0; k < options.teachers; k++) {

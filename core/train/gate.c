@@ -162,6 +162,17 @@ static bool keeps_tags(gate *g)
     return dropped == 0;
 }
 
+static bool keeps_tokenizer(gate *g)
+{
+    bool kept = ncrf_tagger_compiled(g->taggers[CANDIDATE])->tokenizer ||
+                !ncrf_model_has_tokenizer(&g->served.model);
+    if (!kept)
+        ncrf_buffer_add_text(
+            &g->reason,
+            "it loses the learned tokenizer, since its training files show no raw text; ");
+    return kept;
+}
+
 static bool is_no_worse(gate *g)
 {
     if (g->tokens == 0) {
@@ -202,6 +213,7 @@ static ncrf_status judge(gate *g, json_t **findings, ncrf_error *err)
         return ncrf_fail_memory(err);
     NCRF_TRY(compare(g, err));
     bool passed = keeps_tags(g);
+    passed &= keeps_tokenizer(g);
     passed &= is_no_worse(g);
     if (!g->reason.failed)
         *findings = json_pack("{sb sb sI sf sf sf sI ss%}", "passed", passed, "forced",

@@ -9,8 +9,11 @@ enum {
     /* A small corpus is gone through several times in an epoch, so that patience, the warm-up and
      * the moving average mean about the same for it as for a large one. */
     MIN_STEPS = 64,
-    USUAL_BEST_EPOCH = 12 /* Only for the estimate of the time left. */
+    USUAL_EPOCHS = 20 /* Only for the estimate of the time left. */
 };
+
+/* Two epochs' errors on dev differ by chance by about this times their square root. */
+#define NOISE 0.4
 
 typedef struct {
     ncrf_trainer *trainer;
@@ -123,20 +126,25 @@ static ncrf_status run_epochs(schedule *s, ncrf_error *err)
     const ncrf_train_options *options = course->options;
     size_t best = 0;
     size_t last_gain = 0;
-    while (course->epochs < ncrf_min(options->max_epochs, last_gain + options->patience)) {
+    size_t end = options->max_epochs;
+    while (course->epochs < end) {
         run->progress.epoch = ++course->epochs;
-        size_t expected = ncrf_max(last_gain, USUAL_BEST_EPOCH) + options->patience;
         ncrf_dev_score score = {0};
-        NCRF_TRY(run_epoch(s, ncrf_min(expected, options->max_epochs), &score, err));
-        if (score.right > best) {
+        NCRF_TRY(
+            run_epoch(s, ncrf_min(ncrf_max(end, USUAL_EPOCHS), options->max_epochs), &score, err));
+        if (score.right > best || course->epochs == 1) {
             best = score.right;
             last_gain = course->epochs;
         }
-        /* One token is no evidence against a later epoch, and a small dev set often has no more. */
-        if (score.right + 1 >= best) {
+        /* Longer training is seldom worse, so only a fall beyond noise counts against an epoch. */
+        const double noise = NOISE * sqrt((double)(score.total - best));
+        if ((double)score.right + noise >= (double)best) {
             course->best_epoch = course->epochs;
             ncrf_weights_copy(course->weights, &s->descent.optimizer.average);
         }
+        const size_t hope = best < score.total ? 2 * options->patience : options->patience;
+        end = ncrf_min(options->max_epochs,
+                       ncrf_min(last_gain + hope, course->best_epoch + options->patience));
         run->progress.dev_accuracy = (double)score.right / (double)score.total;
         run->progress.best_accuracy = (double)best / (double)score.total;
         run->progress.epoch_ended = true;

@@ -61,7 +61,9 @@ const ncrf_setting ncrf_train_settings[] = {
 
     COUNT(batch_size, 32, 1, 4096, "Labeled sentences in one gradient step."),
     COUNT(max_epochs, 20, 1, 1e5, "Training stops after this many epochs at the latest."),
-    COUNT(patience, 5, 1, 1e5, "Training stops after this many epochs without a better dev score."),
+    COUNT(patience, 5, 1, 1e5,
+          "Training stops after this many epochs of a worse dev score, or twice as many without a "
+          "better one."),
     NUMBER(dev_share, 0.1, 0.001, 0.5, "The share of train that is held out when there is no dev."),
     NUMBER(learning_rate, 0.003, 0, 1, "Adam's step size for the layers."),
     NUMBER(embedding_rate, 0.005, 0, 1, "Adam's step size for the embeddings."),
@@ -92,8 +94,9 @@ const ncrf_setting ncrf_train_settings[] = {
         "Larger encoders to train first, whose tags for the unlabeled text the model then learns."),
     COUNT(teacher_hidden_size, 96, 1, NCRF_MAX_WIDTH, "hidden_size for a teacher."),
     COUNT(teacher_layers, 3, 1, 1 + NCRF_MAX_LAYERS, "layers for a teacher."),
-    COUNT(teacher_epochs, 15, 1, 1e5, "max_epochs for a teacher."),
-    NUMBER(teacher_dropout, 0.5, 0, 0.95, "dropout for a teacher."),
+    COUNT(teacher_epochs, 20, 1, 1e5, "max_epochs for a teacher."),
+    NUMBER(teacher_dropout, 0.4, 0, 0.95, "dropout for a teacher."),
+    NUMBER(teacher_word_dropout, 2.5, 0, 100, "word_dropout for a teacher."),
     NUMBER(teacher_auxiliary_weight, 0.5, 0, 10, "auxiliary_weight for a teacher."),
     NUMBER(student_dropout, 0.15, 0, 0.95, "dropout for a model that has teachers."),
     NUMBER(taught_weight, 1, 0, 10,

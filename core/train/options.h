@@ -35,7 +35,7 @@ typedef struct {
     size_t warmup_epochs, sample_epochs;
 
     size_t teachers, teacher_hidden_size, teacher_layers, teacher_epochs;
-    double teacher_dropout, teacher_auxiliary_weight, student_dropout;
+    double teacher_dropout, teacher_word_dropout, teacher_auxiliary_weight, student_dropout;
 } ncrf_train_options;
 
 extern const ncrf_setting ncrf_train_settings[];

@@ -5,10 +5,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "infer/tokenizer/learned.h"
 #include "train/holdout.h"
 #include "train/inherit.h"
 #include "train/lexicon.h"
 #include "train/source.h"
+#include "train/tokenizer/learn.h"
 #include "train/vectors.h"
 #include "train/weights.h"
 
@@ -21,6 +23,7 @@ typedef struct {
     ncrf_run *run;
     ncrf_dataset *data;
     ncrf_model *model;
+    ncrf_tokenizer *tokenizer;
     ncrf_tally census;
     size_t unlabeled_tokens, labeled_words;
     ncrf_neighbours neighbours;
@@ -32,8 +35,20 @@ static ncrf_status read_unlabeled(preparation *p, json_t *record, ncrf_sentence_
                                   ncrf_error *err)
 {
     const ncrf_text_list *paths = &p->run->options->unlabeled;
-    const ncrf_source source = {paths->items, paths->count, false, record};
+    const ncrf_source source = {paths->items, paths->count, false, p->tokenizer, record};
     return ncrf_source_read(&source, p->run, visit, p, err);
+}
+
+/* A parent's tokenizer has seen a whole treebank, so a few new sentences do not replace it. */
+static ncrf_status make_tokenizer(preparation *p, ncrf_error *err)
+{
+    const ncrf_model *parent = p->run->parent;
+    if (!parent || !ncrf_model_has_tokenizer(parent))
+        NCRF_TRY(ncrf_tokenizer_learn(p->run, &p->data->treebank, p->model, err));
+    else if (!ncrf_model_copy_tokenizer(p->model, parent))
+        return ncrf_fail_memory(err);
+    ncrf_treebank_free(&p->data->treebank);
+    return ncrf_tokenizer_build(p->model, &p->tokenizer, err);
 }
 
 static ncrf_status count_words(void *context, const ncrf_sentence *sentence, ncrf_error *err)
@@ -133,9 +148,11 @@ static ncrf_status prepare(preparation *p, ncrf_error *err)
     ncrf_run *run = p->run;
     const bool unlabeled = run->options->unlabeled.count > 0;
     const double labeled_share = unlabeled ? 0.2 : 1;
-    ncrf_run_step(run, NCRF_STAGE_READING, 0, labeled_share);
+    ncrf_run_step(run, NCRF_STAGE_READING, 0, labeled_share / 4);
     NCRF_TRY(ncrf_dataset_read(p->data, run, err));
     NCRF_TRY(ncrf_share_dev(p->data, run->parent, p->model, err));
+    ncrf_run_step(run, NCRF_STAGE_READING, labeled_share / 4, labeled_share);
+    NCRF_TRY(make_tokenizer(p, err));
     ncrf_run_step(run, NCRF_STAGE_READING, labeled_share, 1);
     NCRF_TRY(choose_vocabulary(p, err));
 
@@ -152,6 +169,7 @@ ncrf_status ncrf_prepare(ncrf_run *run, ncrf_dataset *data, ncrf_model *model, n
 {
     preparation p = {.run = run, .data = data, .model = model};
     ncrf_status status = prepare(&p, err);
+    ncrf_tokenizer_free(p.tokenizer);
     ncrf_tally_free(&p.census);
     ncrf_neighbours_free(&p.neighbours);
     free(p.text.memory.items);

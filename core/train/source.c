@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "infer/tokenizer/reading.h"
+
 enum {
     TOKENS_PER_TICK = 20000
 };
@@ -24,8 +26,9 @@ static json_t *file_name(const char *path)
     return name ? name : json_string("?");
 }
 
-static ncrf_status read_file(pass *p, const char *path, ncrf_reader *reader, ncrf_error *err)
+static ncrf_status read_file(pass *p, const char *path, ncrf_reading *reading, ncrf_error *err)
 {
+    const ncrf_reader *reader = reading->reader;
     size_t sentences = 0;
     size_t tokens = 0;
     for (size_t next_tick = 0;; sentences++) {
@@ -35,7 +38,7 @@ static ncrf_status read_file(pass *p, const char *path, ncrf_reader *reader, ncr
             next_tick = tokens + TOKENS_PER_TICK;
         }
         ncrf_sentence sentence;
-        NCRF_TRY(ncrf_reader_next(reader, &sentence, err));
+        NCRF_TRY(ncrf_reading_next(reading, &sentence, err));
         if (sentence.length == 0)
             break;
         ncrf_status status = p->visit(p->context, &sentence, err);
@@ -87,11 +90,12 @@ ncrf_status ncrf_source_read(const ncrf_source *source, ncrf_run *run, ncrf_sent
     pass p = {source, run, visit, context, 0, 0};
     ncrf_status status = measure(&p, err);
     for (size_t i = 0; i < source->count && status == NCRF_OK; i++) {
-        ncrf_reader *reader = NULL;
-        status = ncrf_reader_open(source->paths[i], &format, &reader, err);
+        ncrf_reading reading = {.tokenizer = source->tokenizer};
+        status = ncrf_reader_open(source->paths[i], &format, &reading.reader, err);
         if (status == NCRF_OK)
-            status = read_file(&p, source->paths[i], reader, err);
-        ncrf_reader_close(reader);
+            status = read_file(&p, source->paths[i], &reading, err);
+        ncrf_reading_free(&reading);
+        ncrf_reader_close(reading.reader);
     }
     return status;
 }

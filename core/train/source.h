@@ -2,6 +2,7 @@
 #ifndef NCRF_TRAIN_SOURCE_H
 #define NCRF_TRAIN_SOURCE_H
 
+#include "infer/tokenizer/tokenizer.h"
 #include "train/run.h"
 
 typedef ncrf_status (*ncrf_sentence_visitor)(void *context, const ncrf_sentence *sentence,
@@ -11,6 +12,7 @@ typedef struct {
     char *const *paths;
     size_t count;
     bool tagged;
+    const ncrf_tokenizer *tokenizer; /* For files of plain text. */
     json_t *record; /* An array that gets each file's name, size and hash; or NULL. */
 } ncrf_source;
 

@@ -99,3 +99,16 @@ def test_the_served_model_gains_nothing_from_having_seen_the_sentences(retrain, 
     result, _ = retrain(old + new, dev=None, status=0)
     held_out = int(re.search(r"dev: \d+ sentences, (\d+) tokens", result.stderr)[1])
     assert int(re.search(r"on (\d+) held-out tokens", result.stderr)[1]) < 0.4 * held_out
+
+
+def test_losing_the_learned_tokenizer_is_rejected(ncrf, tmp_path):
+    """The served model's file shows its raw text; a column file does not."""
+    sentences = corpus.generate(300, seed=1)
+    glued = re.sub(r" ([.!?])\n", r"\1\n", corpus.conllu(sentences))
+    glued = re.sub(r"\t_(\n\d+\t[.!?]\t)", r"\tSpaceAfter=No\1", glued)
+    (tmp_path / "text.conllu").write_text(glued, encoding="utf-8")
+    flags = ["train", "--models", tmp_path, "--name", "m", "--set", "max_epochs=2", "--train"]
+    ncrf(*flags, tmp_path / "text.conllu")
+    bare = corpus.write(tmp_path / "bare.tsv", sentences)
+    assert "loses the learned tokenizer" in ncrf(*flags, bare, status=1).stderr
+    ncrf(*flags, corpus.write(bare, corpus.generate(300, seed=5)), "--init", tmp_path / "m")
