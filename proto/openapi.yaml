@@ -15,32 +15,46 @@ paths:
   /v1/tag:
     post:
       operationId: tag
-      summary: Tag sentences
+      summary: Tag text or tokens
+      description: The query string goes only with a `text/plain` body, and holds TagRequest's options.
+      parameters:
+        - {name: model, in: query, schema: {$ref: "#/components/schemas/Name"}}
+        - {name: confidence, in: query, schema: {type: boolean}}
+        - {name: nbest, in: query, schema: {type: integer, minimum: 1}}
+        - {name: offset_unit, in: query, schema: {$ref: "#/components/schemas/OffsetUnit"}}
+        - {name: format, in: query, schema: {$ref: "#/components/schemas/Format"}}
+        - name: lexicon
+          in: query
+          content: {application/json: {schema: {$ref: "#/components/schemas/Lexicon"}}}
+        - name: allowed
+          in: query
+          content: {application/json: {schema: {$ref: "#/components/schemas/Allowed"}}}
       requestBody:
         required: true
-        description: JSON in UTF-8, under any content type but `text/plain`.
+        description: UTF-8. It is JSON under any content type but `text/plain`.
         content:
           application/json:
             schema: {$ref: "#/components/schemas/TagRequest"}
-            example: {sentences: [[Dogs, bark, "."]]}
+            example: {text: Dogs bark.}
+          text/plain:
+            schema: {type: string, description: Running text.}
       responses:
         "200":
-          description: One element for each sentence sent, in order.
+          description: One element for each sentence, in order.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/TagReply"}
+            text/plain:
+              schema: {type: string, description: "CoNLL-U, if `format` asks for it."}
         "400":
           $ref: "#/components/responses/Problem"
-          description: The body is not a valid request, or names no model where one is needed.
+          description: The request is not valid, leaves no path, or names no model where one is needed.
         "404":
           $ref: "#/components/responses/Problem"
           description: The model that the request names is not loaded.
         "413":
           $ref: "#/components/responses/Problem"
           description: The request is past a size limit, which `detail` names.
-        "415":
-          $ref: "#/components/responses/Problem"
-          description: The content type is `text/plain`.
         "503": {$ref: "#/components/responses/Unavailable"}
 
   /v1/models:
@@ -140,22 +154,62 @@ components:
       type: array
       items: {type: string}
 
+    Probability:
+      type: number
+      minimum: 0
+      maximum: 1
+    OffsetUnit: {enum: [codepoint, utf16, byte], default: codepoint}
+    Format: {enum: [json, conllu], default: json}
+    TagSet:
+      type: array
+      minItems: 1
+      items: {type: string}
+    Lexicon:
+      description: The tags that a word may take, wherever it comes.
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/TagSet"}
+    Allowed:
+      description: The tags that single tokens of the reply may take.
+      type: array
+      items:
+        type: object
+        required: [sentence, token, tags]
+        additionalProperties: false
+        properties:
+          sentence: {type: integer, minimum: 0}
+          token: {type: integer, minimum: 0}
+          tags: {$ref: "#/components/schemas/TagSet"}
+
     TagRequest:
       type: object
-      required: [sentences]
+      oneOf: [{required: [text]}, {required: [sentences]}]
       additionalProperties: false
       properties:
+        text:
+          type: string
+          description: Running text, which is cut into sentences and words.
         sentences:
           type: array
           items:
             oneOf:
-              - $ref: "#/components/schemas/Strings"
+              - type: array
                 description: Tokens, which are tagged as they are.
+                items:
+                  oneOf:
+                    - type: string
+                    - $ref: "#/components/schemas/Strings"
+                      description: A token's columns, as many as the model reads.
               - type: string
-                description: One sentence, which is split at white space.
+                description: One sentence, which is cut into words.
         model:
           $ref: "#/components/schemas/Name"
           description: Needed when several models are loaded and none is the default.
+        confidence: {type: boolean, default: false}
+        nbest: {type: integer, minimum: 1, description: "At most the daemon's `max_nbest`."}
+        lexicon: {$ref: "#/components/schemas/Lexicon"}
+        allowed: {$ref: "#/components/schemas/Allowed"}
+        offset_unit: {$ref: "#/components/schemas/OffsetUnit"}
+        format: {$ref: "#/components/schemas/Format"}
 
     TagReply:
       type: object
@@ -172,9 +226,22 @@ components:
               tokens: {$ref: "#/components/schemas/Strings"}
               tags: {$ref: "#/components/schemas/Strings"}
               offsets:
-                description: For a string, the code points at which each token starts and ends.
+                description: For a string, where each token starts and ends, in `offset_unit`.
                 type: array
                 items: {type: array, items: {type: integer, minimum: 0}, minItems: 2, maxItems: 2}
+              confidence:
+                description: The probability of each tag.
+                type: array
+                items: {$ref: "#/components/schemas/Probability"}
+              nbest:
+                description: The most probable sequences, best first.
+                type: array
+                items:
+                  type: object
+                  required: [tags, probability]
+                  properties:
+                    tags: {$ref: "#/components/schemas/Strings"}
+                    probability: {$ref: "#/components/schemas/Probability"}
 
     Model:
       type: object
@@ -183,7 +250,10 @@ components:
         name: {$ref: "#/components/schemas/Name"}
         version: {$ref: "#/components/schemas/Version"}
         tags: {$ref: "#/components/schemas/Strings"}
-        backend: {type: string, examples: [cpu, reference]}
+        tokenizer: {enum: [learned, rules]}
+        backend: {type: string, description: What runs it now., examples: [cuda, cpu, reference]}
+        device: {type: string, description: "The GPU's name, if it was loaded onto one."}
+        device_bytes: {type: integer, description: The memory that it takes there.}
         kernel: {type: string, examples: [avx512, avx2, portable, plain]}
         bytes: {type: integer, description: The memory that the compiled model takes.}
         method: {type: string, examples: [ncrf-ae]}

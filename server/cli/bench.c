@@ -6,6 +6,7 @@
 #include "cli/chunk.h"
 #include "cli/cli.h"
 #include "cli/console.h"
+#include "infer/annotate/annotation.h"
 #include "infer/cuda/cuda.h"
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
     ncrf_tagger *tagger;
     ncrf_pool *pool;
     cli_chunk file;
+    ncrf_annotation annotation;
     NCRF_ARRAY(part) parts; /* One for each thread. */
     size_t passes;
     double seconds;
@@ -65,7 +67,7 @@ static ncrf_status read_file(const options *o, const char *path, cli_chunk *file
     NCRF_TRY(ncrf_reader_open(path, &reading, &reader, err));
     ncrf_status status = read_all(reader, file, err);
     ncrf_reader_close(reader);
-    if (status == NCRF_OK && file->sentences == 0)
+    if (status == NCRF_OK && file->sentences.count == 0)
         return ncrf_fail(err, NCRF_ERR_INPUT, "%s has no sentences", path);
     return status;
 }
@@ -73,7 +75,12 @@ static ncrf_status read_file(const options *o, const char *path, cli_chunk *file
 /* Cuts the file into runs of sentences with nearly equal numbers of tokens. */
 static ncrf_status cut_parts(bench *b, ncrf_error *err)
 {
-    ncrf_batch all = cli_chunk_seal(&b->file);
+    static const ncrf_constraints none = {0};
+    ncrf_request request = {0};
+    cli_chunk_seal(&b->file, &request);
+    NCRF_TRY(ncrf_annotation_cut(&b->annotation, b->tagger, &request, err));
+    NCRF_TRY(ncrf_annotation_plan(&b->annotation, &none, err));
+    const ncrf_batch all = b->annotation.batch;
     size_t threads = ncrf_pool_threads(b->pool);
     for (size_t i = 0, first = 0, end = 0; i < threads; i++, first = end) {
         while (all.starts[end] < ncrf_part_start(b->file.tokens.count, threads, i + 1))
@@ -91,7 +98,7 @@ static ncrf_status tag_part(void *context, size_t index, ncrf_error *err)
 {
     const bench *b = context;
     const part *p = &b->parts.items[index];
-    NCRF_TRY(ncrf_tagger_tag(b->tagger, p->work, &p->batch, b->file.tags.items, err));
+    NCRF_TRY(ncrf_tagger_tag(b->tagger, p->work, &p->batch, b->annotation.tags.items, err));
     /* The CPU has answered, but its time must not pass for the GPU's. */
     if (ncrf_work_gpu_fault(p->work))
         return ncrf_fail(err, NCRF_ERR_UNSUPPORTED, "%s", ncrf_work_gpu_fault(p->work));
@@ -114,7 +121,7 @@ static ncrf_status measure(bench *b, const options *o, const char *path, ncrf_er
         b->used_gpu |= ncrf_work_used_gpu(b->parts.items[i].work);
     if (o->backend != NCRF_BACKEND_CUDA)
         return NCRF_OK;
-    const ncrf_cuda_job job = {.batch = cli_chunk_seal(&b->file), .tags = b->file.tags.items};
+    const ncrf_cuda_job job = {.batch = b->annotation.batch, .tags = b->annotation.tags.items};
     return ncrf_cuda_measure(ncrf_tagger_cuda(b->tagger), b->parts.items[0].work, &job, o->seconds,
                              &b->gpu, err);
 }
@@ -153,7 +160,7 @@ static ncrf_status print_result(const bench *b, bool json, ncrf_error *err)
         json_t *result =
             json_pack("{sf ss ss sI sI sI sI sf}", "tokens_per_second", speed, "backend", backend,
                       "kernel", kernel, "threads", (json_int_t)b->parts.count, "sentences",
-                      (json_int_t)b->file.sentences, "tokens", (json_int_t)tokens, "passes",
+                      (json_int_t)b->file.sentences.count, "tokens", (json_int_t)tokens, "passes",
                       (json_int_t)b->passes, "seconds", b->seconds);
         if (b->gpu.tokens &&
             json_object_set_new(result, "gpu", gpu_json(&b->gpu, info->device_bytes)))
@@ -183,6 +190,7 @@ static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_
     for (size_t i = 0; i < b.parts.count; i++)
         ncrf_work_free(b.parts.items[i].work);
     free(b.parts.items);
+    ncrf_annotation_release(&b.annotation);
     cli_chunk_free(&b.file);
     ncrf_pool_free(b.pool);
     ncrf_tagger_close(b.tagger);

@@ -4,14 +4,14 @@
 
 ncrf_status cli_chunk_add(cli_chunk *chunk, const ncrf_sentence *sentence, ncrf_error *err)
 {
-    size_t index = chunk->sentences;
-    size_t first = chunk->tokens.count;
-    size_t total = first + sentence->length;
-    size_t offset = chunk->text.size;
+    const size_t first = chunk->tokens.count;
+    const size_t total = first + sentence->length;
+    const size_t offset = chunk->text.size;
     ncrf_buffer_add(&chunk->text, sentence->source.data, sentence->source.size);
-    if (chunk->text.failed || !NCRF_RESERVE(chunk->source_starts, index + 2) ||
-        !NCRF_RESERVE(chunk->starts, index + 2) || !NCRF_RESERVE(chunk->token_offsets, total) ||
-        !NCRF_RESERVE(chunk->tokens, total) || !NCRF_RESERVE(chunk->tags, total))
+    if (chunk->text.failed || !NCRF_RESERVE(chunk->token_offsets, total) ||
+        !NCRF_RESERVE(chunk->tokens, total + 1) ||
+        !NCRF_RESERVE(chunk->sentences, chunk->sentences.count + 1) ||
+        !NCRF_PUSH(chunk->source_ends, chunk->text.size))
         return ncrf_fail_memory(err);
 
     for (size_t t = 0; t < sentence->length; t++) {
@@ -20,34 +20,42 @@ ncrf_status cli_chunk_add(cli_chunk *chunk, const ncrf_sentence *sentence, ncrf_
             offset + (size_t)(token.data - sentence->source.data);
         chunk->tokens.items[first + t].size = token.size;
     }
-    chunk->source_starts.items[index] = offset;
-    chunk->source_starts.items[index + 1] = chunk->text.size;
-    chunk->starts.items[index] = first;
-    chunk->starts.items[index + 1] = total;
     chunk->tokens.count = total;
-    chunk->sentences++;
+    chunk->sentences.items[chunk->sentences.count++] =
+        (ncrf_request_sentence){.token_count = sentence->length};
     return NCRF_OK;
 }
 
-ncrf_batch cli_chunk_seal(cli_chunk *chunk)
+void cli_chunk_seal(cli_chunk *chunk, ncrf_request *request)
 {
+    if (chunk->format == NCRF_FORMAT_TEXT) {
+        request->text = (ncrf_str){chunk->text.size ? chunk->text.data : "", chunk->text.size};
+        return;
+    }
     for (size_t t = 0; t < chunk->tokens.count; t++)
         chunk->tokens.items[t].data = chunk->text.data + chunk->token_offsets.items[t];
-    return (ncrf_batch){chunk->tokens.items, chunk->starts.items, chunk->sentences};
+    for (size_t s = 0, first = 0; s < chunk->sentences.count; s++) {
+        ncrf_request_sentence *input = &chunk->sentences.items[s];
+        if (chunk->format == NCRF_FORMAT_LINES)
+            input->text = cli_chunk_source(chunk, s);
+        input->tokens = chunk->tokens.items + first;
+        first += input->token_count;
+    }
+    request->sentences = chunk->sentences.items;
+    request->sentence_count = chunk->sentences.count;
 }
 
 void cli_chunk_empty(cli_chunk *chunk)
 {
-    chunk->sentences = chunk->text.size = chunk->tokens.count = 0;
+    chunk->text.size = chunk->sentences.count = chunk->source_ends.count = chunk->tokens.count = 0;
 }
 
 void cli_chunk_free(cli_chunk *chunk)
 {
     ncrf_buffer_free(&chunk->text);
-    free(chunk->source_starts.items);
-    free(chunk->starts.items);
+    free(chunk->sentences.items);
+    free(chunk->source_ends.items);
     free(chunk->token_offsets.items);
     free(chunk->tokens.items);
-    free(chunk->tags.items);
     *chunk = (cli_chunk){0};
 }

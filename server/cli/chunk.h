@@ -1,4 +1,4 @@
-/* Sentences copied out of a reader, to be tagged together. */
+/* A piece of the input, copied out of its reader to be tagged as one request. */
 #ifndef NCRF_CLI_CHUNK_H
 #define NCRF_CLI_CHUNK_H
 
@@ -7,19 +7,27 @@
 
 /* Starts zeroed. */
 typedef struct {
-    size_t sentences;
-    ncrf_buffer text;                 /* The sentences' sources, end to end. */
-    NCRF_ARRAY(size_t) source_starts; /* In `text`, for each sentence and for the end. */
-    NCRF_ARRAY(size_t) starts;        /* In `tokens`, likewise. */
+    ncrf_format format;
+    ncrf_buffer text; /* Running text, or else the sentences' sources end to end. */
+    size_t offset;    /* Of running text in the input, in the unit of offsets. */
+    bool goes_on;     /* More of that text follows. */
+
+    NCRF_ARRAY(ncrf_request_sentence) sentences;
+    NCRF_ARRAY(size_t) source_ends;   /* In `text`, for each sentence. */
     NCRF_ARRAY(size_t) token_offsets; /* In `text`, which moves until the chunk is sealed. */
     NCRF_ARRAY(ncrf_str) tokens;
-    NCRF_ARRAY(ncrf_tag) tags; /* Room for one for each token. */
 } cli_chunk;
 
 ncrf_status cli_chunk_add(cli_chunk *chunk, const ncrf_sentence *sentence, ncrf_error *err);
-/* Points the tokens into the text. The batch is valid until the chunk changes. */
-ncrf_batch cli_chunk_seal(cli_chunk *chunk);
+/* Sets the request's text or sentences, which are valid until the chunk changes. */
+void cli_chunk_seal(cli_chunk *chunk, ncrf_request *request);
 void cli_chunk_empty(cli_chunk *chunk); /* Keeps the memory. */
 void cli_chunk_free(cli_chunk *chunk);
+
+static inline ncrf_str cli_chunk_source(const cli_chunk *chunk, size_t sentence)
+{
+    const size_t start = sentence ? chunk->source_ends.items[sentence - 1] : 0;
+    return (ncrf_str){chunk->text.data + start, chunk->source_ends.items[sentence] - start};
+}
 
 #endif

@@ -1,31 +1,34 @@
-/* Each thread in turn reads a chunk and draws a ticket. It tags and formats the chunk on its own,
- * and writes it when its ticket is called. So memory is one chunk for each thread. */
+/* Each thread in turn reads a chunk and draws a ticket. It tokenizes, tags and formats the chunk on
+ * its own, and waits for its ticket twice: to learn the number of its first sentence, and to write.
+ * So memory is one chunk for each thread. */
 #include "cli/stream.h"
 
 #include <pthread.h>
 
 #include "base/pool.h"
 #include "cli/console.h"
+#include "cli/source.h"
 
 enum {
-    CHUNK_BYTES = 64 * 1024
+    CHUNK_BYTES = 64 * 1024,
+    BYTES_PER_TOKEN = 6 /* In usual text. */
 };
 
 typedef struct worker worker;
 
 typedef struct {
-    const cli_writer *writer;
+    const cli_tagging *tagging;
     ncrf_reader_options reading;
 
     pthread_mutex_t input_lock; /* Guards this group. */
-    ncrf_reader *reader;        /* NULL once it has ended or failed. */
+    cli_source *source;         /* NULL once it has ended or failed. */
     worker *filling;
-    size_t tickets, sentences;
+    size_t tickets;
     ncrf_error input_error;
 
     pthread_mutex_t output_lock; /* Guards this group. */
     pthread_cond_t called;
-    size_t turn;
+    size_t counting_turn, writing_turn, sentences;
     ncrf_error output_error; /* The first, after which nothing more is written. */
 } stream;
 
@@ -33,67 +36,73 @@ struct worker {
     stream *stream;
     ncrf_work *work;
     cli_chunk chunk;
-    ncrf_format format;
-    size_t ticket, first_number;
+    ncrf_annotation annotation;
+    size_t ticket;
     ncrf_buffer out;
 };
 
-/* Needs the input lock. */
-static void draw_ticket(worker *w)
+static void await_turn(const worker *w, const size_t *turn)
+{
+    pthread_mutex_lock(&w->stream->output_lock);
+    while (*turn != w->ticket)
+        pthread_cond_wait(&w->stream->called, &w->stream->output_lock);
+}
+
+static void end_turn(const worker *w, size_t *turn)
+{
+    ++*turn;
+    pthread_cond_broadcast(&w->stream->called);
+    pthread_mutex_unlock(&w->stream->output_lock);
+}
+
+static ncrf_status annotate(worker *w, ncrf_error *err)
 {
     stream *s = w->stream;
-    w->ticket = s->tickets++;
-    w->first_number = s->sentences + 1;
-    s->sentences += w->chunk.sentences;
+    const cli_tagging *tagging = s->tagging;
+    ncrf_annotation *annotation = &w->annotation;
+    ncrf_request request = tagging->request;
+    cli_chunk_seal(&w->chunk, &request);
+    annotation->first_offset = w->chunk.offset;
+    annotation->text_goes_on = w->chunk.goes_on;
+    ncrf_status status = ncrf_annotation_cut(annotation, tagging->writer.tagger, &request, err);
+
+    await_turn(w, &s->counting_turn);
+    annotation->first_sentence = s->sentences;
+    s->sentences += ncrf_annotation_count(annotation);
+    end_turn(w, &s->counting_turn);
+
+    NCRF_TRY(status);
+    NCRF_TRY(ncrf_annotation_plan(annotation, &tagging->constraints, err));
+    NCRF_TRY(ncrf_annotation_run(annotation, w->work, err));
+    cli_write_chunk(&tagging->writer, &w->chunk, annotation, tagging->output, &w->out);
+    return NCRF_OK;
 }
 
 /* Tags the chunk, writes it in its turn and empties it. Fails if this or any earlier one has. */
 static ncrf_status answer(worker *w, ncrf_error *err)
 {
     stream *s = w->stream;
-    ncrf_batch batch = cli_chunk_seal(&w->chunk);
-    ncrf_status status = NCRF_OK;
-    if (w->chunk.tokens.count > 0)
-        status = ncrf_tagger_tag(s->writer->tagger, w->work, &batch, w->chunk.tags.items, err);
-    if (status == NCRF_OK)
-        cli_writer_add(s->writer, &w->chunk, w->format, w->first_number, &w->out);
+    ncrf_status status = annotate(w, err);
     cli_chunk_empty(&w->chunk);
 
-    pthread_mutex_lock(&s->output_lock);
-    while (s->turn != w->ticket)
-        pthread_cond_wait(&s->called, &s->output_lock);
+    await_turn(w, &s->writing_turn);
     if (s->output_error.status == NCRF_OK &&
         (status != NCRF_OK || cli_write(&w->out, err) != NCRF_OK))
         s->output_error = *err;
     *err = s->output_error;
-    s->turn++;
-    pthread_cond_broadcast(&s->called);
-    pthread_mutex_unlock(&s->output_lock);
+    end_turn(w, &s->writing_turn);
     return err->status;
 }
 
-/* Runs inside ncrf_reader_next, so on the thread that holds the input lock. */
+/* Runs inside cli_source_read, so on the thread that holds the input lock. */
 static ncrf_status answer_before_wait(void *context, ncrf_error *err)
 {
     stream *s = context;
-    draw_ticket(s->filling);
+    if (!s->filling)
+        return NCRF_OK;
+    NCRF_TRY(cli_source_pause(s->source, &s->filling->chunk, err));
+    s->filling->ticket = s->tickets++;
     return answer(s->filling, err);
-}
-
-/* Gives whether the file has more. A fault ends it, and is kept for the end. */
-static bool read_chunk(worker *w)
-{
-    stream *s = w->stream;
-    s->filling = w;
-    w->format = ncrf_reader_format(s->reader);
-    while (w->chunk.text.size < CHUNK_BYTES) {
-        ncrf_sentence sentence;
-        if (ncrf_reader_next(s->reader, &sentence, &s->input_error) != NCRF_OK ||
-            sentence.source.size == 0 ||
-            cli_chunk_add(&w->chunk, &sentence, &s->input_error) != NCRF_OK || sentence.length == 0)
-            return false;
-    }
-    return true;
 }
 
 static ncrf_status work(void *context, size_t index, ncrf_error *err)
@@ -104,40 +113,60 @@ static ncrf_status work(void *context, size_t index, ncrf_error *err)
     ncrf_status status = w.work ? NCRF_OK : ncrf_fail_memory(err);
     for (bool more = true; more && status == NCRF_OK;) {
         pthread_mutex_lock(&s->input_lock);
-        more = s->reader && read_chunk(&w);
+        s->filling = &w;
+        more = s->source && cli_source_read(s->source, &w.chunk, &s->input_error);
         if (!more)
-            s->reader = NULL;
+            s->source = NULL;
         s->filling = NULL;
-        draw_ticket(&w);
+        w.ticket = s->tickets++;
         pthread_mutex_unlock(&s->input_lock);
         status = answer(&w, err);
     }
     ncrf_buffer_free(&w.out);
+    ncrf_annotation_release(&w.annotation);
     cli_chunk_free(&w.chunk);
     ncrf_work_free(w.work);
     return status;
 }
 
+static ncrf_status check_output(const cli_tagging *tagging, const cli_source *source,
+                                ncrf_error *err)
+{
+    if (source->format != NCRF_FORMAT_CONLLU || tagging->output != NCRF_OUTPUT_CONLLU ||
+        (!tagging->request.confidence && tagging->request.nbest == 0))
+        return NCRF_OK;
+    return ncrf_fail(err, NCRF_ERR_USAGE,
+                     "only the tag column of CoNLL-U input changes, so --confidence and --nbest "
+                     "need --output json");
+}
+
 static ncrf_status stream_file(stream *s, const char *path, ncrf_pool *pool, ncrf_error *err)
 {
-    ncrf_reader *reader = NULL;
-    NCRF_TRY(ncrf_reader_open(path, &s->reading, &reader, err));
-    s->reader = reader;
-    ncrf_status status = ncrf_pool_run(pool, ncrf_pool_threads(pool), work, s, err);
-    ncrf_reader_close(reader);
+    const ncrf_tagger *tagger = s->tagging->writer.tagger;
+    cli_source source = {
+        .tokenizer = ncrf_tagger_compiled(tagger)->tokenizer,
+        .unit = s->tagging->request.offset_unit,
+        .chunk_bytes = ncrf_max(CHUNK_BYTES, BYTES_PER_TOKEN * ncrf_tagger_batch_tokens(tagger))};
+    s->source = &source;
+    ncrf_status status = cli_source_open(&source, path, &s->reading, err);
+    if (status == NCRF_OK)
+        status = check_output(s->tagging, &source, err);
+    if (status == NCRF_OK)
+        status = ncrf_pool_run(pool, ncrf_pool_threads(pool), work, s, err);
+    s->source = NULL;
+    cli_source_close(&source);
     if (status != NCRF_OK)
         return status;
     *err = s->input_error;
     return err->status;
 }
 
-ncrf_status cli_stream(const cli_writer *writer, const ncrf_text_list *files,
-                       const ncrf_reader_options *reading, size_t threads, ncrf_error *err)
+ncrf_status cli_stream(const cli_tagging *tagging, const ncrf_text_list *files, ncrf_error *err)
 {
     ncrf_pool *pool = NULL;
-    NCRF_TRY(ncrf_pool_new(threads, &pool, err));
-    stream s = {.writer = writer,
-                .reading = *reading,
+    NCRF_TRY(ncrf_pool_new(tagging->threads, &pool, err));
+    stream s = {.tagging = tagging,
+                .reading = tagging->reading,
                 .input_lock = PTHREAD_MUTEX_INITIALIZER,
                 .output_lock = PTHREAD_MUTEX_INITIALIZER,
                 .called = PTHREAD_COND_INITIALIZER};
@@ -147,5 +176,6 @@ ncrf_status cli_stream(const cli_writer *writer, const ncrf_text_list *files,
     for (size_t i = 0; i < files->count && status == NCRF_OK; i++)
         status = stream_file(&s, files->items[i], pool, err);
     ncrf_pool_free(pool);
-    return status;
+    NCRF_TRY(status);
+    return ncrf_constraints_check_count(&tagging->constraints, s.sentences, err);
 }

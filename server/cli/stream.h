@@ -5,9 +5,17 @@
 #include "base/settings.h"
 #include "cli/writer.h"
 
-/* With no files it reads standard input. Whenever the input pauses, all that came before is
- * answered, as is all that comes before a fault in it. `threads` of 0 means one for each core. */
-ncrf_status cli_stream(const cli_writer *writer, const ncrf_text_list *files,
-                       const ncrf_reader_options *reading, size_t threads, ncrf_error *err);
+typedef struct {
+    ncrf_reader_options reading;
+    ncrf_request request;         /* Its options. The text comes from the files. */
+    ncrf_constraints constraints; /* They count sentences over all the files. */
+    ncrf_writer writer;
+    ncrf_output output;
+    size_t threads; /* 0 means one for each core. */
+} cli_tagging;
+
+/* With no files it reads standard input. Whenever the input pauses, all complete sentences are
+ * answered, as is all that comes before a fault in it. */
+ncrf_status cli_stream(const cli_tagging *tagging, const ncrf_text_list *files, ncrf_error *err);
 
 #endif

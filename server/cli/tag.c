@@ -1,12 +1,22 @@
 /* ncrf tag: tags files or standard input. */
+#include "base/files.h"
 #include "cli/cli.h"
 #include "cli/stream.h"
+#include "infer/annotate/request.h"
+#include "text/fields.h"
 #include "text/rows.h"
 
+enum {
+    MAX_CONSTRAINT_BYTES = 256 * 1024 * 1024
+};
+
 typedef struct {
-    char *model, *tag_column, *encoding;
+    char *model, *tag_column, *encoding, *lexicon, *allowed;
     ncrf_format input;
-    cli_output output;
+    ncrf_output output;
+    bool confidence;
+    size_t nbest;
+    ncrf_offset_unit offset_unit;
     ncrf_backend backend;
     size_t threads;
 } options;
@@ -15,11 +25,22 @@ static const ncrf_setting settings[] = {
     CLI_MODEL_ROW,
     CLI_ROW(input, CHOICE, .initial = "auto", .choices = NCRF_FORMAT_CHOICES, .flag = "FORMAT",
             .help = "The input's format. auto reads .conllu files as such and all else as text."),
-    CLI_ROW(output, CHOICE, .initial = "conllu", .choices = CLI_OUTPUT_CHOICES, .flag = "FORMAT",
+    CLI_ROW(output, CHOICE, .initial = "conllu", .choices = NCRF_OUTPUT_CHOICES, .flag = "FORMAT",
             .help = "The output's format. json is one object a line."),
     CLI_ROW(tag_column, TEXT, .flag = "COLUMN",
             .help = "The column of CoNLL-U output that takes the tags. By default the one that the "
                     "model was trained on, or else upos."),
+    CLI_ROW(confidence, BOOL, .flag = "", .help = "Give the probability of each tag."),
+    CLI_ROW(nbest, COUNT, .initial = "0", .max = 1000, .flag = "K",
+            .help = "Give the K best sequences of tags for each sentence, with probabilities."),
+    CLI_ROW(lexicon, TEXT, .flag = "FILE",
+            .help = "JSON such as {\"bark\": [\"VERB\"]}: the tags that words may take."),
+    CLI_ROW(allowed, TEXT, .flag = "FILE",
+            .help =
+                "JSON such as [{\"sentence\": 0, \"token\": 1, \"tags\": [\"VERB\"]}]: the tags "
+                "that single tokens may take."),
+    CLI_ROW(offset_unit, CHOICE, .initial = "codepoint", .choices = NCRF_UNIT_CHOICES,
+            .flag = "UNIT", .help = "What the offsets in JSON output count."),
     CLI_ENCODING_ROW,
     CLI_BACKEND_ROW,
     CLI_ROW(threads, COUNT, .initial = "0", .max = 1024, .flag = "N",
@@ -27,16 +48,44 @@ static const ncrf_setting settings[] = {
     {0},
 };
 
-static size_t trained_column(const ncrf_tagger *tagger)
+/* The request points into *tree, which the caller frees whatever the result. */
+static ncrf_status read_field(ncrf_request_reader *reader, const char *field, const char *path,
+                              json_t **tree, ncrf_error *err)
 {
-    const char *name = cli_trained_column(tagger);
-    size_t column = name ? ncrf_conllu_column(name) : 0;
-    /* A number may have counted the columns of a column file. It is trusted only where CoNLL-U
-     * keeps tags, so that no lemma or head is written over. */
-    bool numbered = column && *name >= '0' && *name <= '9';
-    if (column == 0 || (numbered && column != NCRF_CONLLU_XPOS && column != NCRF_CONLLU_FEATS))
-        return NCRF_CONLLU_UPOS;
-    return column;
+    if (!path)
+        return NCRF_OK;
+    ncrf_buffer file = {0};
+    ncrf_status status = ncrf_file_read(path, MAX_CONSTRAINT_BYTES, &file, err);
+    const size_t bom = ncrf_starts_with((ncrf_str){file.data, file.size}, "\uFEFF") ? 3 : 0;
+    json_error_t fault = {0};
+    if (status == NCRF_OK)
+        *tree = json_loadb(file.data + bom, file.size - bom, JSON_REJECT_DUPLICATES, &fault);
+    ncrf_buffer_free(&file);
+    NCRF_TRY(status);
+    if (!*tree)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "%s:%d: not valid JSON in UTF-8: %s", path,
+                         fault.line, fault.text);
+    if (ncrf_request_read(reader, field, *tree, err) != NCRF_OK)
+        return ncrf_fail(err, err->status, "%s: %s", path, err->message);
+    return NCRF_OK;
+}
+
+static ncrf_status read_constraints(const options *o, const ncrf_tagger *tagger,
+                                    ncrf_constraints *constraints, ncrf_error *err)
+{
+    ncrf_request_reader reader = {0};
+    json_t *lexicon = NULL;
+    json_t *allowed = NULL;
+    ncrf_status status = read_field(&reader, "lexicon", o->lexicon, &lexicon, err);
+    if (status == NCRF_OK)
+        status = read_field(&reader, "allowed", o->allowed, &allowed, err);
+    if (status == NCRF_OK)
+        status = ncrf_constraints_build(constraints, &ncrf_tagger_compiled(tagger)->tags,
+                                        &reader.request, err);
+    ncrf_request_reader_free(&reader);
+    json_decref(lexicon);
+    json_decref(allowed);
+    return status;
 }
 
 static ncrf_status run(const void *values, const ncrf_text_list *files, ncrf_error *err)
@@ -48,16 +97,23 @@ static ncrf_status run(const void *values, const ncrf_text_list *files, ncrf_err
                          "--tag-column must be a CoNLL-U name such as upos or xpos, or a number "
                          "from 3 to 10, not \"%s\"",
                          o->tag_column);
+    if (o->nbest && o->output == NCRF_OUTPUT_TSV)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "--nbest needs --output json or conllu");
     ncrf_tagger *tagger = NULL;
     NCRF_TRY(cli_open_model(o->model, o->backend, &tagger, err));
 
-    cli_writer writer = {
-        .tagger = tagger, .output = o->output, .column = column ? column : trained_column(tagger)};
-    const ncrf_reader_options reading = {.format = o->input, .encoding = o->encoding};
-    ncrf_status status = cli_writer_prepare(&writer, err);
+    cli_tagging tagging = {
+        .reading = {.format = o->input, .encoding = o->encoding},
+        .request = {.confidence = o->confidence, .nbest = o->nbest, .offset_unit = o->offset_unit},
+        .output = o->output,
+        .threads = o->threads};
+    ncrf_status status = ncrf_writer_init(&tagging.writer, tagger, column, err);
     if (status == NCRF_OK)
-        status = cli_stream(&writer, files, &reading, o->threads, err);
-    cli_writer_free(&writer);
+        status = read_constraints(o, tagger, &tagging.constraints, err);
+    if (status == NCRF_OK)
+        status = cli_stream(&tagging, files, err);
+    ncrf_constraints_free(&tagging.constraints);
+    ncrf_writer_free(&tagging.writer);
     ncrf_tagger_close(tagger);
     return status;
 }

@@ -8,7 +8,8 @@
 
 enum {
     /* A larger job is bulky: its parse, or one of its sentences, can hold a worker for long. */
-    BULKY_SIZE = 256 * 1024
+    BULKY_SIZE = 256 * 1024,
+    INLINE_SIZE = 32 * 1024 /* A small body may ask for as much work as a larger one. */
 };
 
 typedef struct {
@@ -28,7 +29,8 @@ struct ncrf_batcher {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     TAILQ_HEAD(, ncrf_job) queue;
-    size_t bulky_steps; /* Running now. */
+    size_t bulky_steps;    /* Running now. */
+    size_t stalled_memory; /* What the jobs that wait for more memory hold. */
     bool closed;
 };
 
@@ -42,7 +44,7 @@ static void prepare(ncrf_job *job)
     if (!job->prepare(job))
         job->stage = NCRF_JOB_DONE;
     else
-        job->stage = ncrf_batch_size(&job->batch) ? NCRF_JOB_TAG : NCRF_JOB_FINISH;
+        job->stage = job->batch.sentences ? NCRF_JOB_TAG : NCRF_JOB_FINISH;
 }
 
 static void finish(ncrf_job *job)
@@ -59,13 +61,34 @@ static void charge(ncrf_batcher *batcher, ncrf_job *job, size_t memory)
     job->charged = memory;
 }
 
+static bool fits(const ncrf_batcher *batcher, const ncrf_job *job)
+{
+    const size_t others = batcher->metrics->work_memory - job->charged;
+    return others + job->memory <= batcher->options->max_work_memory;
+}
+
+/* Only its options show how much a request needs, so a prepared job may have to wait for more. */
+static void charge_prepared(ncrf_batcher *batcher, ncrf_job *job)
+{
+    job->stalled = job->memory > job->charged && !fits(batcher, job);
+    charge(batcher, job, job->stalled ? job->held : job->memory);
+    if (job->stalled)
+        batcher->stalled_memory += job->charged;
+}
+
 static bool can_run(const ncrf_batcher *batcher, const ncrf_job *job)
 {
     if (is_bulky(job) && batcher->bulky_steps == batcher->options->threads)
         return false;
-    size_t held = batcher->metrics->work_memory;
-    return job->stage != NCRF_JOB_PREPARE || batcher->closed || held == 0 ||
-           held + job->memory <= batcher->options->max_work_memory;
+    if (batcher->closed || (job->stage != NCRF_JOB_PREPARE && !job->stalled))
+        return true;
+    const size_t held = batcher->metrics->work_memory;
+    /* When only stalled jobs hold memory, one must go on whether it fits or not. So that it seldom
+     * comes to that, no more are prepared once they hold much. */
+    if (job->stalled)
+        return fits(batcher, job) || held == batcher->stalled_memory;
+    return held == 0 ||
+           (fits(batcher, job) && batcher->stalled_memory <= batcher->options->max_work_memory / 4);
 }
 
 static ncrf_job *first_runnable(const ncrf_batcher *batcher)
@@ -102,11 +125,12 @@ static void run_hook(ncrf_batcher *batcher, ncrf_job *job)
     else
         finish(job);
     pthread_mutex_lock(&batcher->lock);
-    charge(batcher, job, job->memory);
     if (job->stage != NCRF_JOB_DONE) {
+        charge_prepared(batcher, job);
         enqueue(batcher, job);
         return;
     }
+    charge(batcher, job, job->memory);
     batcher->metrics->queued_requests--;
     pthread_mutex_unlock(&batcher->lock);
     job->done(job);
@@ -122,7 +146,7 @@ static void take_batch(ncrf_batcher *batcher, ncrf_pieces *pieces, ncrf_job *fir
     }
     for (ncrf_job *job = TAILQ_FIRST(&batcher->queue), *next = NULL; job; job = next) {
         next = TAILQ_NEXT(job, link);
-        if (job->stage == NCRF_JOB_TAG && ncrf_pieces_join(pieces, job))
+        if (job->stage == NCRF_JOB_TAG && !job->stalled && ncrf_pieces_join(pieces, job))
             TAILQ_REMOVE(&batcher->queue, job, link);
     }
 }
@@ -155,6 +179,11 @@ static void run_step(worker *self, ncrf_job *job)
     bool bulky = is_bulky(job);
     TAILQ_REMOVE(&batcher->queue, job, link);
     batcher->bulky_steps += bulky;
+    if (job->stalled) {
+        job->stalled = false;
+        batcher->stalled_memory -= job->charged;
+        charge(batcher, job, job->memory);
+    }
     if (job->stage == NCRF_JOB_TAG)
         run_batch(self, job);
     else
@@ -188,7 +217,8 @@ static ncrf_status start_workers(ncrf_batcher *batcher, ncrf_error *err)
         worker *self = &batcher->workers[i];
         self->batcher = batcher;
         self->work = ncrf_work_new();
-        if (!self->work || !ncrf_pieces_init(&self->pieces, batcher->options->batch_tokens))
+        self->pieces.usual_limit = batcher->options->batch_tokens;
+        if (!self->work)
             return ncrf_fail_memory(err);
         errno = pthread_create(&self->thread, NULL, serve, self);
         if (errno)
@@ -268,20 +298,25 @@ static ncrf_work *callers_work(const ncrf_batcher *batcher)
 /* The one place that decides between a connection's thread and a batch. */
 static bool is_better_batched(const ncrf_batcher *batcher, const ncrf_job *job)
 {
-    return ncrf_batch_size(&job->batch) > batcher->options->inline_tokens;
+    const ncrf_daemon_options *options = batcher->options;
+    const size_t tokens = ncrf_batch_size(&job->batch);
+    /* No connection's thread waits for a GPU, and there small requests gain by being joined. */
+    if (ncrf_tagger_batch_tokens(job->model->tagger) > 0 &&
+        (options->backend == NCRF_BACKEND_CUDA || tokens >= options->gpu_min_tokens))
+        return true;
+    return tokens > options->inline_tokens || job->size > INLINE_SIZE;
 }
 
 bool ncrf_batcher_try(ncrf_batcher *batcher, ncrf_job *job)
 {
     prepare(job);
-    if (job->stage == NCRF_JOB_TAG) {
-        ncrf_work *work = is_better_batched(batcher, job) ? NULL : callers_work(batcher);
-        if (!work)
-            return false;
-        (void)ncrf_served_tag(job->model, work, &job->batch, job->tags, &job->err);
-    }
-    if (job->stage != NCRF_JOB_DONE)
-        finish(job);
+    if (job->stage == NCRF_JOB_DONE)
+        return true;
+    ncrf_work *work = is_better_batched(batcher, job) ? NULL : callers_work(batcher);
+    if (!work)
+        return false;
+    (void)ncrf_piece_tag(&(ncrf_piece){job, job->batch}, work, &job->err);
+    finish(job);
     return true;
 }
 
@@ -299,7 +334,7 @@ void ncrf_batcher_submit(ncrf_batcher *batcher, ncrf_job *job)
 {
     pthread_mutex_lock(&batcher->lock);
     if (job->stage != NCRF_JOB_PREPARE)
-        charge(batcher, job, job->memory);
+        charge_prepared(batcher, job);
     enqueue(batcher, job);
     pthread_cond_signal(&batcher->changed);
     pthread_mutex_unlock(&batcher->lock);

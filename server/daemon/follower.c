@@ -78,6 +78,7 @@ static ncrf_status load(ncrf_follower *follower, ncrf_service *service, const ca
     ncrf_served *served = NULL;
     NCRF_TRY(ncrf_tagger_load(next->dir, service->options->backend, &tagger, err));
     NCRF_TRY(ncrf_served_new(follower->name.text, next->version, tagger, &served, err));
+    ncrf_served_configure(served, service->options, service->log);
     NCRF_TRY(ncrf_registry_put(service->registry, served, err));
     follower->version = next->version;
     follower->stamp = next->stamp;

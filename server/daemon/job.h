@@ -21,16 +21,20 @@ struct ncrf_job {
     void (*done)(ncrf_job *job);    /* Hands a submitted job back to its owner. */
     size_t size;                    /* Of the input, as a measure of how long the steps take. */
     size_t memory;                  /* The most that the steps to come hold. Hooks update it. */
+    size_t held; /* The part of that which a prepared job holds even while it waits. */
 
     const ncrf_served *model;
     ncrf_batch batch;
     ncrf_tag *tags;
+    float *confidence;        /* NULL unless it is wanted. */
+    ncrf_annotation *refined; /* If set, it is refined as its sentences are tagged. */
     ncrf_error err;
 
     /* The batcher's. */
     ncrf_job_stage stage;
     TAILQ_ENTRY(ncrf_job) link;
     size_t next_sentence, pieces_out, charged;
+    bool stalled; /* Prepared, and waiting for its memory. */
 };
 
 #endif

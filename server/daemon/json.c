@@ -124,12 +124,3 @@ ncrf_status ncrf_json_read(ncrf_str text, size_t budget, ncrf_json_reader read, 
     }
     return status;
 }
-
-const char *ncrf_json_kind(const json_t *value)
-{
-    static const char *const kinds[] = {
-        [JSON_OBJECT] = "an object", [JSON_ARRAY] = "an array", [JSON_STRING] = "a string",
-        [JSON_INTEGER] = "a number", [JSON_REAL] = "a number",  [JSON_TRUE] = "true",
-        [JSON_FALSE] = "false",      [JSON_NULL] = "null"};
-    return kinds[json_typeof(value)];
-}

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/error.h"
+#include "infer/annotate/request.h"
 
 /* Installs jansson's allocator hooks for the process. Call it before any thread starts. Outside
  * ncrf_json_read they are plain malloc and free. */
@@ -17,8 +17,5 @@ typedef ncrf_status (*ncrf_json_reader)(json_t *root, void *context, ncrf_error 
  * NCRF_ERR_INPUT, and a tree of more than `budget` bytes NCRF_ERR_LIMIT. */
 ncrf_status ncrf_json_read(ncrf_str text, size_t budget, ncrf_json_reader read, void *context,
                            ncrf_error *err);
-
-/* "a string", "an array" and so on, for messages. */
-const char *ncrf_json_kind(const json_t *value);
 
 #endif

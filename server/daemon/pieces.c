@@ -1,17 +1,13 @@
 #include "daemon/pieces.h"
 
-bool ncrf_pieces_init(ncrf_pieces *pieces, size_t limit)
-{
-    pieces->limit = limit;
-    pieces->joined_tokens = NCRF_NEW(&pieces->arena, ncrf_str, limit);
-    pieces->joined_starts = NCRF_NEW(&pieces->arena, size_t, limit + 1);
-    pieces->joined_tags = NCRF_NEW(&pieces->arena, ncrf_tag, limit);
-    return !pieces->arena.failed;
-}
+#include <stdlib.h>
 
 void ncrf_pieces_free(ncrf_pieces *pieces)
 {
-    ncrf_arena_free(&pieces->arena);
+    free(pieces->joined_tokens.items);
+    free(pieces->joined_starts.items);
+    free(pieces->joined_tags.items);
+    free(pieces->joined_confidence.items);
 }
 
 static ncrf_batch rest_of(const ncrf_job *job)
@@ -31,6 +27,9 @@ static void add(ncrf_pieces *pieces, ncrf_job *job, ncrf_batch batch)
 
 void ncrf_pieces_start(ncrf_pieces *pieces, ncrf_job *job)
 {
+    /* Refining runs on the CPU, where a batch of a GPU's size would hold a worker for long. */
+    const size_t preferred = job->refined ? 0 : ncrf_tagger_batch_tokens(job->model->tagger);
+    pieces->limit = ncrf_max(pieces->usual_limit, preferred);
     ncrf_batch batch = rest_of(job);
     size_t most = ncrf_min(batch.sentences, pieces->limit);
     batch.sentences = 1;
@@ -41,10 +40,16 @@ void ncrf_pieces_start(ncrf_pieces *pieces, ncrf_job *job)
     add(pieces, job, batch);
 }
 
+/* A job that is refined goes alone, since its constraints may fail the batch. */
+static bool are_alike(const ncrf_job *a, const ncrf_job *b)
+{
+    return a->model == b->model && !a->confidence == !b->confidence && !a->refined && !b->refined;
+}
+
 bool ncrf_pieces_join(ncrf_pieces *pieces, ncrf_job *job)
 {
     ncrf_batch batch = rest_of(job);
-    if (job->model != pieces->items[0].job->model || pieces->count == NCRF_COUNT(pieces->items) ||
+    if (!are_alike(job, pieces->items[0].job) || pieces->count == NCRF_COUNT(pieces->items) ||
         pieces->tokens + ncrf_batch_size(&batch) > pieces->limit ||
         pieces->sentences + batch.sentences > pieces->limit)
         return false;
@@ -59,33 +64,52 @@ static ncrf_batch gather(ncrf_pieces *pieces)
     for (size_t i = 0; i < pieces->count; i++) {
         const ncrf_batch *batch = &pieces->items[i].batch;
         for (size_t s = 0; s < batch->sentences; s++)
-            pieces->joined_starts[sentence++] = token + batch->starts[s] - batch->starts[0];
-        memcpy(pieces->joined_tokens + token, batch->tokens + batch->starts[0],
+            pieces->joined_starts.items[sentence++] = token + batch->starts[s] - batch->starts[0];
+        memcpy(pieces->joined_tokens.items + token, batch->tokens + batch->starts[0],
                ncrf_batch_size(batch) * sizeof(ncrf_str));
         token += ncrf_batch_size(batch);
     }
-    pieces->joined_starts[sentence] = token;
-    return (ncrf_batch){pieces->joined_tokens, pieces->joined_starts, sentence};
+    pieces->joined_starts.items[sentence] = token;
+    return (ncrf_batch){pieces->joined_tokens.items, pieces->joined_starts.items, sentence};
 }
 
 static void scatter(const ncrf_pieces *pieces)
 {
-    const ncrf_tag *tags = pieces->joined_tags;
-    for (size_t i = 0; i < pieces->count; i++) {
-        const ncrf_piece *piece = &pieces->items[i];
-        size_t count = ncrf_batch_size(&piece->batch);
-        memcpy(piece->job->tags + piece->batch.starts[0], tags, count * sizeof *tags);
-        tags += count;
+    for (size_t i = 0, from = 0; i < pieces->count; i++) {
+        const ncrf_job *job = pieces->items[i].job;
+        const size_t to = pieces->items[i].batch.starts[0];
+        const size_t count = ncrf_batch_size(&pieces->items[i].batch);
+        memcpy(job->tags + to, pieces->joined_tags.items + from, count * sizeof *job->tags);
+        if (job->confidence)
+            memcpy(job->confidence + to, pieces->joined_confidence.items + from,
+                   count * sizeof *job->confidence);
+        from += count;
     }
+}
+
+ncrf_status ncrf_piece_tag(const ncrf_piece *piece, ncrf_work *work, ncrf_error *err)
+{
+    const ncrf_job *job = piece->job;
+    NCRF_TRY(ncrf_served_tag(job->model, work, &piece->batch, job->tags, job->confidence, err));
+    if (!job->refined)
+        return NCRF_OK;
+    const size_t first = (size_t)(piece->batch.starts - job->batch.starts);
+    return ncrf_annotation_refine(job->refined, work, first, piece->batch.sentences, err);
 }
 
 ncrf_status ncrf_pieces_tag(ncrf_pieces *pieces, ncrf_work *work, ncrf_error *err)
 {
-    const ncrf_piece *first = &pieces->items[0];
     if (pieces->count == 1)
-        return ncrf_served_tag(first->job->model, work, &first->batch, first->job->tags, err);
-    ncrf_batch joined = gather(pieces);
-    NCRF_TRY(ncrf_served_tag(first->job->model, work, &joined, pieces->joined_tags, err));
+        return ncrf_piece_tag(&pieces->items[0], work, err);
+    if (!NCRF_RESERVE(pieces->joined_tokens, pieces->tokens + 1) ||
+        !NCRF_RESERVE(pieces->joined_starts, pieces->sentences + 1) ||
+        !NCRF_RESERVE(pieces->joined_tags, pieces->tokens + 1) ||
+        !NCRF_RESERVE(pieces->joined_confidence, pieces->tokens + 1))
+        return ncrf_fail_memory(err);
+    const ncrf_job *first = pieces->items[0].job;
+    const ncrf_batch joined = gather(pieces);
+    NCRF_TRY(ncrf_served_tag(first->model, work, &joined, pieces->joined_tags.items,
+                             first->confidence ? pieces->joined_confidence.items : NULL, err));
     scatter(pieces);
     return NCRF_OK;
 }

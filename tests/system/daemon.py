@@ -138,6 +138,13 @@ class Daemon:
         """POST /v1/tag with bytes as they are, or with anything else as JSON."""
         return self.request("POST", "/v1/tag", body if isinstance(body, bytes) else encode(body))
 
+    def post_text(self, text, query="") -> Reply:
+        body = text if isinstance(text, bytes) else text.encode()
+        return self.request("POST", f"/v1/tag?{query}", body, {"Content-Type": "text/plain"})
+
+    def annotate(self, **fields) -> list[dict]:
+        return self.post(fields).json()["sentences"]
+
     def tag(self, sentences, **fields) -> list[list[str]]:
         reply = self.post({"sentences": sentences, **fields}).json()
         return [sentence["tags"] for sentence in reply["sentences"]]

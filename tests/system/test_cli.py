@@ -130,8 +130,8 @@ def test_the_outputs_agree(ncrf, model):
         list(zip(["Mi", "brak", "."], first, strict=True)),
         list(zip(["Ek", "dolt", "glim", "!"], second, strict=True)),
     ]
-    assert tagged(ncrf, model, stdin=text) == [
-        {"tokens": corpus.forms(s), "tags": corpus.tags(s)} for s in sentences
+    assert [(s["tokens"], s["tags"]) for s in tagged(ncrf, model, stdin=text)] == [
+        (corpus.forms(s), corpus.tags(s)) for s in sentences
     ]
     tsv = ncrf("tag", "--model", model, "--output", "tsv", stdin=text).stdout
     assert tsv == corpus.columns(sentences)
@@ -214,7 +214,9 @@ def test_output_that_cannot_be_written_ends_the_run(ncrf, model, corpora, sink, 
 def test_escapes_do_not_reach_a_terminal(ncrf, model, tmp_path):
     file = tmp_path / "escapes.txt"
     file.write_text("Mi \x1b[2J\x9b .\n")
-    shown = run_on_terminal([ncrf, "tag", "--model", model, "--output", "tsv", file], "stdout")
+    shown = run_on_terminal(
+        [ncrf, "tag", "--model", model, "--input", "tokens", "--output", "tsv", file], "stdout"
+    )
     assert "\\x1B[2J\\xC2\\x9B\t" in shown
     assert "\\x1B[2J: No such" in ncrf("tag", "--model", model, "\x1b[2J", status=1).stderr
 

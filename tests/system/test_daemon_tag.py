@@ -76,11 +76,11 @@ def test_tokens_come_back_unchanged(server, ensure_ascii):
     assert len(sentence["tags"]) == len(tokens)
 
 
-def test_a_string_is_split_at_white_space(server):
-    text = " Mi \U0001f600\u00a0zé\r\nbrak\u2028a\0b\u0085. "
-    tokens = ["Mi", "\U0001f600", "zé", "brak", "a\0b", "."]
+def test_a_string_is_tagged_as_its_tokens_are(server):
+    text = " Mi \U0001f600\u00a0zé\r\nbrak\u2028glim\u0085. "
+    tokens = ["Mi", "\U0001f600", "zé", "brak", "glim", "."]
     as_array, as_string = server.post({"sentences": [tokens, text]}).json()["sentences"]
-    assert as_string.pop("offsets") == [[1, 3], [4, 5], [6, 8], [10, 14], [15, 18], [19, 20]]
+    assert as_string.pop("offsets") == [[1, 3], [4, 5], [6, 8], [10, 14], [15, 19], [20, 21]]
     assert as_string == as_array
 
 
@@ -100,7 +100,7 @@ def test_a_bom_and_any_content_type_but_plain_text_are_accepted(server):
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     assert server.request("POST", "/v1/tag", body, form).json()["model"] == "toy"
     plain = {"Content-Type": "Text/Plain; charset=utf-8"}
-    assert "application/json" in server.request("POST", "/v1/tag", body, plain).problem(415)
+    assert "offsets" in server.request("POST", "/v1/tag", body, plain).json()["sentences"][0]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_a_bom_and_any_content_type_but_plain_text_are_accepted(server):
         (b'{"sentences":[[],7]}', "sentences[1] must be an array of tokens or a string"),
         (b'{"sentences":[[],["a","b",null]]}', "sentences[1][2] must be a string, not null"),
         (b'{"sentences":[],"model":1}', '"model" must be a string'),
-        (b'{"sentences":[],"modle":"toy"}', '"modle"; the fields are: sentences, model'),
+        (b'{"sentences":[],"modle":"toy"}', '"modle"; the fields are: sentences, text, model'),
         (b'{"\\u001b[2J%s":1}', '"?[2J%s"'),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -1,7 +1,8 @@
-/* libncrf: open a model, tag sentences, close it. */
+/* libncrf: open a model, tag text or tokens, close it. */
 #ifndef NCRF_NCRF_H
 #define NCRF_NCRF_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -66,6 +67,86 @@ void ncrf_work_free(ncrf_work *work); /* Accepts NULL. */
  * model and its tokens: not on the batch, the thread or the back end. */
 ncrf_status ncrf_tagger_tag(const ncrf_tagger *tagger, ncrf_work *work, const ncrf_batch *batch,
                             ncrf_tag *tags, ncrf_error *err);
+
+/* One sentence: tokens, which are tagged as they are, or else a string, which is tokenized. */
+typedef struct {
+    ncrf_str text; /* data is NULL for tokens. */
+    const ncrf_str *tokens;
+    size_t token_count;
+} ncrf_request_sentence;
+
+/* The tags that a word may take wherever it is spelt like this, in any normal form. */
+typedef struct {
+    ncrf_str form;
+    const ncrf_str *tags;
+    size_t tag_count;
+} ncrf_lexicon_entry;
+
+/* The tags that one token of the result may take. Both numbers count from 0. */
+typedef struct {
+    size_t sentence, token;
+    const ncrf_str *tags;
+    size_t tag_count;
+} ncrf_allowed;
+
+typedef enum {
+    NCRF_UNIT_CODEPOINT,
+    NCRF_UNIT_UTF16,
+    NCRF_UNIT_BYTE
+} ncrf_offset_unit;
+
+/* The fields of POST /v1/tag. Start it zeroed, and set either `text` or `sentences`. */
+typedef struct {
+    ncrf_str text; /* Running text, which is cut into sentences. */
+    const ncrf_request_sentence *sentences;
+    size_t sentence_count;
+
+    bool confidence;
+    size_t nbest; /* 0 for none. */
+    const ncrf_lexicon_entry *lexicon;
+    size_t lexicon_count;
+    const ncrf_allowed *allowed;
+    size_t allowed_count;
+    ncrf_offset_unit offset_unit;
+} ncrf_request;
+
+typedef struct {
+    size_t start, end;
+} ncrf_span;
+
+/* A view of one sentence of an annotation. Each array has an element for each token. */
+typedef struct {
+    size_t length;
+    const ncrf_str *tokens;
+    const ncrf_tag *tags;
+    const ncrf_span *offsets;   /* In the string that was given; NULL for tokens. */
+    const float *confidence;    /* NULL unless asked for. */
+    size_t nbest;               /* Paths, best first; fewer than asked for if there are no more. */
+    const ncrf_tag *nbest_tags; /* nbest × length */
+    const double *nbest_probabilities; /* nbest */
+} ncrf_tagged;
+
+typedef struct ncrf_annotation ncrf_annotation; /* Immutable: threads may share it. */
+
+/* Tokenizes and tags. On success the caller owns *out, which points into the request's text and
+ * tokens and into the tagger; on failure it is NULL. Text that is not UTF-8, a tag that the model
+ * lacks, and constraints that miss the text or leave no path are NCRF_ERR_INPUT. */
+ncrf_status ncrf_annotate(const ncrf_tagger *tagger, ncrf_work *work, const ncrf_request *request,
+                          ncrf_annotation **out, ncrf_error *err);
+void ncrf_annotation_free(ncrf_annotation *annotation); /* Accepts NULL. */
+
+size_t ncrf_annotation_count(const ncrf_annotation *annotation); /* Of sentences. */
+ncrf_tagged ncrf_annotation_sentence(const ncrf_annotation *annotation, size_t index);
+
+typedef enum {
+    NCRF_OUTPUT_CONLLU,
+    NCRF_OUTPUT_TSV,
+    NCRF_OUTPUT_JSON /* One sentence's object a line. */
+} ncrf_output;
+
+/* What `ncrf tag` would print. The caller frees *text, which has *size bytes and then a NUL. */
+ncrf_status ncrf_annotation_print(const ncrf_annotation *annotation, ncrf_output output,
+                                  char **text, size_t *size, ncrf_error *err);
 
 #ifdef __cplusplus
 }

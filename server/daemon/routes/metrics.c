@@ -1,15 +1,8 @@
-/* GET /metrics, in Prometheus's text format. Every label's value is a constant of ours or a model's
- * name, which is plain ASCII, so none needs escaping. */
+/* GET /metrics, in Prometheus's text format. The labels here are constants of ours, so none needs
+ * escaping. */
 #include "daemon/router.h"
+#include "daemon/routes/model_metrics.h"
 #include "daemon/routes/routes.h"
-
-/* A name that ends in _total is a counter's. */
-static void add_family(ncrf_buffer *out, const char *name, const char *help)
-{
-    bool counter = ncrf_str_is(ncrf_str_tail(ncrf_str_of(name), strlen("_total")), "_total");
-    ncrf_buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
-                       counter ? "counter" : "gauge");
-}
 
 static void add_totals(ncrf_buffer *out, const ncrf_service *service)
 {
@@ -33,43 +26,12 @@ static void add_totals(ncrf_buffer *out, const ncrf_service *service)
          ncrf_log_dropped(service->log)},
     };
     for (size_t i = 0; i < NCRF_COUNT(totals); i++) {
-        add_family(out, totals[i].name, totals[i].help);
+        ncrf_metrics_add_family(out, totals[i].name, totals[i].help);
         ncrf_buffer_printf(out, "%s %zu\n", totals[i].name, totals[i].value);
     }
-    add_family(out, "ncrf_build_info", "Always 1; the label gives the daemon's version.");
+    ncrf_metrics_add_family(out, "ncrf_build_info",
+                            "Always 1; the label gives the daemon's version.");
     ncrf_buffer_add_text(out, "ncrf_build_info{version=\"" NCRF_VERSION "\"} 1\n");
-}
-
-static const char *const model_families[][2] = {
-    {"ncrf_model_version", "The version that is served."},
-    {"ncrf_model_bytes", "Memory that the served version takes."},
-    {"ncrf_sentences_total", "Sentences tagged."},
-    {"ncrf_tokens_total", "Tokens tagged."},
-    {"ncrf_unknown_tokens_total", "Tokens whose word was not in the labeled training data."},
-};
-
-typedef struct {
-    ncrf_buffer *out;
-    size_t family;
-} model_samples;
-
-static void add_model_sample(const ncrf_served *served, size_t index, void *context)
-{
-    (void)index;
-    const model_samples *samples = context;
-    const size_t values[NCRF_COUNT(model_families)] = {
-        served->version, ncrf_tagger_describe(served->tagger)->bytes, served->usage->sentences,
-        served->usage->tokens, served->usage->unknown_tokens};
-    ncrf_buffer_printf(samples->out, "%s{model=\"%s\"} %zu\n", model_families[samples->family][0],
-                       served->name.text, values[samples->family]);
-}
-
-static void add_models(ncrf_buffer *out, ncrf_registry *registry)
-{
-    for (size_t i = 0; i < NCRF_COUNT(model_families); i++) {
-        add_family(out, model_families[i][0], model_families[i][1]);
-        ncrf_registry_each(registry, add_model_sample, &(model_samples){out, i});
-    }
 }
 
 #define REQUESTS "ncrf_http_requests_total"
@@ -115,7 +77,7 @@ static void add_routes(ncrf_buffer *out, const ncrf_metrics *metrics)
     size_t count = 1;
     while (ncrf_routes[count - 1].method)
         count++;
-    add_family(out, REQUESTS, "Replies, by route and status.");
+    ncrf_metrics_add_family(out, REQUESTS, "Replies, by route and status.");
     for (size_t i = 0; i < count; i++)
         add_replies(out, &ncrf_routes[i], &metrics->routes[i]);
     ncrf_buffer_add_text(out, "# HELP " DURATION " From a request's first line to its reply.\n"
@@ -128,6 +90,6 @@ void ncrf_route_metrics_page(ncrf_exchange *exchange)
 {
     ncrf_buffer *out = ncrf_reply_begin(&exchange->reply, "text/plain; version=0.0.4");
     add_totals(out, exchange->service);
-    add_models(out, exchange->service->registry);
+    ncrf_metrics_add_models(out, exchange->service->registry);
     add_routes(out, &exchange->service->metrics);
 }

@@ -42,7 +42,7 @@ ncrf_status ncrf_choose_model(const ncrf_service *service, ncrf_str name, ncrf_s
 static void add_description(const ncrf_served *served, size_t index, void *out)
 {
     ncrf_buffer_add_text(out, index ? "," : "");
-    ncrf_buffer_add(out, served->description.data, served->description.size);
+    ncrf_served_describe(served, out);
 }
 
 void ncrf_route_models(ncrf_exchange *exchange)

@@ -1,135 +1,127 @@
 #include "daemon/routes/tag_request.h"
 
-#include <stdlib.h>
+#include <strings.h>
 
 #include "daemon/json.h"
+#include "infer/annotate/annotation.h"
+#include "text/fields.h"
 
-#define EXAMPLE "{\"sentences\": [[\"Dogs\", \"bark\", \".\"]]}"
+#define EXAMPLES "{\"text\": \"Dogs bark.\"} or {\"sentences\": [[\"Dogs\", \"bark\", \".\"]]}"
 
-enum {
-    SHOWN_NAME = 64 /* Bytes of an unknown field's name that a message repeats. */
-};
-
-typedef struct {
-    ncrf_tag_request *request;
-    size_t max_sentences;
-    char *strings; /* Where the next one goes. */
-} reader;
-
-static ncrf_str keep_string(reader *self, const json_t *string)
+static ncrf_status read_fields(ncrf_request_reader *fields, json_t *object, ncrf_error *err)
 {
-    ncrf_str kept = {self->strings, json_string_length(string)};
-    self->strings = mempcpy(self->strings, json_string_value(string), kept.size);
-    return kept;
-}
-
-static ncrf_status read_tokens(reader *self, const json_t *array, size_t sentence, ncrf_error *err)
-{
-    ncrf_tag_request *request = self->request;
-    size_t count = json_array_size(array);
-    if (!NCRF_RESERVE(request->tokens, request->tokens.count + count))
-        return ncrf_fail_memory(err);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *token = json_array_get(array, i);
-        if (!json_is_string(token))
-            return ncrf_fail(err, NCRF_ERR_INPUT, "sentences[%zu][%zu] must be a string, not %s",
-                             sentence, i, ncrf_json_kind(token));
-        request->tokens.items[request->tokens.count++] = keep_string(self, token);
-    }
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        NCRF_TRY(
+            ncrf_request_read(fields, json_object_iter_key(at), json_object_iter_value(at), err));
     return NCRF_OK;
 }
 
-static ncrf_status read_sentence(reader *self, const json_t *value, size_t index, ncrf_error *err)
+static ncrf_status read_body(json_t *root, void *context, ncrf_error *err)
 {
-    if (json_is_array(value))
-        return read_tokens(self, value, index, err);
-    if (!json_is_string(value))
-        return ncrf_fail(err, NCRF_ERR_INPUT,
-                         "sentences[%zu] must be an array of tokens or a string, not %s", index,
-                         ncrf_json_kind(value));
-    ncrf_str text = keep_string(self, value);
-    self->request->sources[index] = text.data;
-    self->request->has_strings = true;
-    return ncrf_split_text(text, &self->request->tokens) ? NCRF_OK : ncrf_fail_memory(err);
-}
-
-static ncrf_status read_sentences(reader *self, const json_t *value, ncrf_error *err)
-{
-    ncrf_tag_request *request = self->request;
-    if (!json_is_array(value))
-        return ncrf_fail(err, NCRF_ERR_INPUT, "\"sentences\" must be an array, not %s",
-                         ncrf_json_kind(value));
-    request->sentences = json_array_size(value);
-    if (request->sentences > self->max_sentences)
-        return ncrf_fail(
-            err, NCRF_ERR_LIMIT,
-            "the request has %zu sentences, and max_sentences is %zu; send it in parts",
-            request->sentences, self->max_sentences);
-    request->starts = calloc(request->sentences + 1, sizeof *request->starts);
-    request->sources = (const char **)calloc(request->sentences + 1, sizeof *request->sources);
-    if (!request->starts || !request->sources)
-        return ncrf_fail_memory(err);
-    for (size_t i = 0; i < request->sentences; i++) {
-        NCRF_TRY(read_sentence(self, json_array_get(value, i), i, err));
-        request->starts[i + 1] = request->tokens.count;
-    }
-    return NCRF_OK;
-}
-
-static ncrf_status read_model(reader *self, const json_t *value, ncrf_error *err)
-{
-    if (!json_is_string(value))
-        return ncrf_fail(err, NCRF_ERR_INPUT, "\"model\" must be a string, not %s",
-                         ncrf_json_kind(value));
-    self->request->model = keep_string(self, value);
-    return NCRF_OK;
-}
-
-static const struct {
-    const char *name;
-    ncrf_status (*read)(reader *self, const json_t *value, ncrf_error *err);
-} fields[] = {
-    {"sentences", read_sentences},
-    {"model", read_model},
-};
-
-static ncrf_status read_field(reader *self, const char *name, const json_t *value, ncrf_error *err)
-{
-    for (size_t i = 0; i < NCRF_COUNT(fields); i++)
-        if (strcmp(name, fields[i].name) == 0)
-            return fields[i].read(self, value, err);
-    ncrf_str shown = ncrf_str_head(ncrf_str_of(name), SHOWN_NAME);
-    ncrf_error_set(err, NCRF_ERR_INPUT, "unknown field \"%.*s\"; the fields are", (int)shown.size,
-                   shown.data);
-    for (size_t i = 0; i < NCRF_COUNT(fields); i++)
-        ncrf_error_set(err, NCRF_ERR_INPUT, "%s%s %s", err->message, i ? "," : ":", fields[i].name);
-    return NCRF_ERR_INPUT;
-}
-
-static ncrf_status read_object(json_t *root, void *context, ncrf_error *err)
-{
-    reader *self = context;
+    ncrf_request_reader *fields = context;
     if (!json_is_object(root))
         return ncrf_fail(err, NCRF_ERR_INPUT, "the body must be an object such as %s, not %s",
-                         EXAMPLE, ncrf_json_kind(root));
-    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at))
-        NCRF_TRY(read_field(self, json_object_iter_key(at), json_object_iter_value(at), err));
-    if (!self->request->starts)
-        return ncrf_fail(err, NCRF_ERR_INPUT, "the body needs \"sentences\", as in %s", EXAMPLE);
+                         EXAMPLES, ncrf_json_kind(root));
+    NCRF_TRY(read_fields(fields, root, err));
+    if (fields->has_sentences && fields->request.text.data)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "the body has both \"sentences\" and \"text\"");
+    if (!fields->has_sentences && !fields->request.text.data)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "the body needs \"sentences\" or \"text\", as in %s",
+                         EXAMPLES);
     return NCRF_OK;
 }
 
-ncrf_status ncrf_tag_request_read(ncrf_tag_request *request, ncrf_buffer *body,
-                                  ncrf_tag_limits limits, ncrf_error *err)
+/* A query has no quotes, so a value is JSON if it can be, except where the field is a name. */
+static json_t *query_value(const char *name, const char *text)
 {
-    reader self = {request, limits.sentences, body->data};
-    return ncrf_json_read((ncrf_str){body->data, body->size}, limits.parse_memory, read_object,
-                          &self, err);
+    if (strcmp(name, "confidence") == 0) {
+        if (!*text || strcmp(text, "1") == 0 || strcasecmp(text, "true") == 0)
+            return json_true();
+        if (strcmp(text, "0") == 0 || strcasecmp(text, "false") == 0)
+            return json_false();
+    }
+    json_t *value = NULL;
+    if (strcmp(name, "model") != 0)
+        value = json_loads(text, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+    return value ? value : json_string(text);
+}
+
+static ncrf_status add_argument(json_t *query, const char *name, const char *text, ncrf_error *err)
+{
+    if (ncrf_text_check(ncrf_str_of(name), err) != NCRF_OK ||
+        ncrf_text_check(ncrf_str_of(text), err) != NCRF_OK)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "an option is %s", err->message);
+    if (strcmp(name, "text") == 0 || strcmp(name, "sentences") == 0)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "\"%s\" is no option: the body is the text", name);
+    if (json_object_get(query, name))
+        return ncrf_fail(err, NCRF_ERR_INPUT, "\"%.*s\" comes twice",
+                         NCRF_EXCERPT(ncrf_str_of(name)));
+    return json_object_set_new(query, name, query_value(name, text)) == 0 ? NCRF_OK
+                                                                          : ncrf_fail_memory(err);
+}
+
+typedef struct {
+    json_t *query;
+    ncrf_status status;
+    ncrf_error *err;
+} query_reader;
+
+static enum MHD_Result on_argument(void *context, enum MHD_ValueKind kind, const char *name,
+                                   const char *value)
+{
+    (void)kind;
+    query_reader *reader = context;
+    if (*name || value)
+        reader->status = add_argument(reader->query, name, value ? value : "", reader->err);
+    return reader->status == NCRF_OK ? MHD_YES : MHD_NO;
+}
+
+static ncrf_status read_query(ncrf_tag_request *request, const ncrf_exchange *exchange,
+                              ncrf_error *err)
+{
+    request->query = json_object();
+    if (!request->query)
+        return ncrf_fail_memory(err);
+    query_reader reader = {request->query, NCRF_OK, err};
+    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, on_argument, &reader);
+    NCRF_TRY(reader.status);
+    return read_fields(&request->fields, request->query, err);
+}
+
+static ncrf_status read_plain(ncrf_tag_request *request, const ncrf_exchange *exchange,
+                              ncrf_error *err)
+{
+    if (read_query(request, exchange, err) != NCRF_OK)
+        return ncrf_fail(err, err->status, "in the query string, %s", err->message);
+    const ncrf_str text = {exchange->body.size ? exchange->body.data : "", exchange->body.size};
+    if (ncrf_text_check(text, err) != NCRF_OK)
+        return ncrf_fail(err, err->status, "the body is %s", err->message);
+    /* Text has a stray NUL here and there, but UTF-16 has them from the start. */
+    if (memchr(text.data, '\0', ncrf_min(text.size, 2)))
+        return ncrf_fail(err, NCRF_ERR_INPUT, "the body starts as UTF-16 does; send it as UTF-8");
+    request->fields.request.text = text;
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_tag_request_read(ncrf_tag_request *request, ncrf_exchange *exchange,
+                                  size_t parse_memory, ncrf_error *err)
+{
+    request->fields.max_sentences = exchange->service->options->max_sentences;
+    request->fields.max_nbest = exchange->service->options->max_nbest;
+    const char *type = ncrf_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE);
+    if (type && strncasecmp(type, "text/plain", strlen("text/plain")) == 0)
+        return read_plain(request, exchange, err);
+    if (MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) > 0)
+        return ncrf_fail(err, NCRF_ERR_INPUT,
+                         "a query string goes only with Content-Type: text/plain; the options of "
+                         "a JSON body are its fields");
+    request->fields.strings = exchange->body.data;
+    return ncrf_json_read((ncrf_str){exchange->body.data, exchange->body.size}, parse_memory,
+                          read_body, &request->fields, err);
 }
 
 void ncrf_tag_request_free(ncrf_tag_request *request)
 {
-    free(request->tokens.items);
-    free(request->starts);
-    free((void *)request->sources);
+    ncrf_request_reader_free(&request->fields);
+    json_decref(request->query);
 }

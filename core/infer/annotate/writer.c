@@ -1,0 +1,98 @@
+#include "infer/annotate/writer.h"
+
+#include "infer/annotate/pen.h"
+#include "text/rows.h"
+
+static size_t trained_column(const ncrf_tagger *tagger)
+{
+    json_t *settings = json_object_get(ncrf_tagger_describe(tagger)->manifest, "settings");
+    const char *name = json_string_value(json_object_get(settings, "tag_column"));
+    size_t column = name ? ncrf_conllu_column(name) : 0;
+    /* A number may have counted the columns of a column file. It is trusted only where CoNLL-U
+     * keeps tags, so that no lemma or head is written over. */
+    bool numbered = column && *name >= '0' && *name <= '9';
+    if (column == 0 || (numbered && column != NCRF_CONLLU_XPOS && column != NCRF_CONLLU_FEATS))
+        return NCRF_CONLLU_UPOS;
+    return column;
+}
+
+/* Empties the phrase. */
+static bool keep_phrase(ncrf_vocab *phrases, ncrf_buffer *phrase)
+{
+    ncrf_str text = {phrase->data, phrase->size};
+    phrase->size = 0;
+    return !phrase->failed && ncrf_vocab_add(phrases, text) != NCRF_NONE;
+}
+
+static bool add_phrases(ncrf_writer *writer, ncrf_str tag, ncrf_buffer *phrase)
+{
+    ncrf_buffer_add_json(phrase, tag);
+    writer->longest_tag = ncrf_max(writer->longest_tag, phrase->size);
+    if (!keep_phrase(&writer->json_tags, phrase))
+        return false;
+    for (size_t column = NCRF_CONLLU_FORM + 1; column <= NCRF_CONLLU_COLUMNS; column++) {
+        ncrf_buffer_add_text(phrase, "\t");
+        if (column == writer->column)
+            ncrf_buffer_add(phrase, tag.data, tag.size);
+        else if (column < NCRF_CONLLU_COLUMNS)
+            ncrf_buffer_add_text(phrase, "_");
+    }
+    return keep_phrase(&writer->row_tails, phrase);
+}
+
+ncrf_status ncrf_writer_init(ncrf_writer *writer, const ncrf_tagger *tagger, size_t column,
+                             ncrf_error *err)
+{
+    writer->tagger = tagger;
+    writer->column = column ? column : trained_column(tagger);
+    ncrf_buffer phrase = {0};
+    bool whole = true;
+    for (size_t tag = 0; whole && tag < ncrf_tagger_tag_count(tagger); tag++)
+        whole = add_phrases(writer, ncrf_tagger_tag_name(tagger, (ncrf_tag)tag), &phrase);
+    ncrf_buffer_free(&phrase);
+    whole = whole && ncrf_buffer_room(&writer->json_tags.text, NCRF_PEN_STRIDE) &&
+            ncrf_buffer_room(&writer->row_tails.text, NCRF_PEN_STRIDE);
+    return whole ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+void ncrf_writer_free(ncrf_writer *writer)
+{
+    ncrf_vocab_free(&writer->json_tags);
+    ncrf_vocab_free(&writer->row_tails);
+}
+
+void ncrf_write_sentence(const ncrf_writer *writer, const ncrf_annotation *annotation,
+                         size_t sentence, ncrf_output output, ncrf_buffer *out)
+{
+    switch (output) {
+    case NCRF_OUTPUT_CONLLU:
+        ncrf_write_conllu(writer, annotation, sentence, out);
+        break;
+    case NCRF_OUTPUT_TSV:
+        ncrf_write_tsv(writer, annotation, sentence, out);
+        break;
+    case NCRF_OUTPUT_JSON:
+        ncrf_write_json(writer, annotation, sentence, out);
+        ncrf_buffer_add_text(out, "\n");
+        break;
+    }
+}
+
+size_t ncrf_writer_bound(const ncrf_writer *writer, const ncrf_annotation *annotation,
+                         ncrf_output output)
+{
+    const bool json = output == NCRF_OUTPUT_JSON;
+    const size_t each_token =
+        (json ? sizeof "\"\"," : sizeof " _1234567890\t_\t\t_\t_\t_\t_\t_\t_\t_\n") +
+        (1 + annotation->nbest) * (writer->longest_tag + 1) +
+        (annotation->wants_confidence ? sizeof "|Confidence=0.123456" : 0);
+    /* A range's row is shared by two words or more. */
+    const size_t each_word = json ? sizeof "[1234567890,1234567890]"
+                                  : sizeof "SpaceAfter=No" + sizeof "1234567890\t_\t_\t_\t_\t_";
+    const size_t each_sentence =
+        sizeof "{\"tokens\":[],\"tags\":[],\"offsets\":[],\"confidence\":[],\"nbest\":[]}" +
+        annotation->nbest * sizeof "{\"tags\":[],\"probability\":1.23456789e-100}";
+    return ncrf_annotation_tokens(annotation) * each_token +
+           annotation->tokenized.word_count * each_word +
+           annotation->batch.sentences * each_sentence;
+}

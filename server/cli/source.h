@@ -1,0 +1,39 @@
+/* One file of `ncrf tag`, in any format, as chunks that can be tagged apart. */
+#ifndef NCRF_CLI_SOURCE_H
+#define NCRF_CLI_SOURCE_H
+
+#include "cli/chunk.h"
+#include "infer/annotate/annotation.h"
+#include "text/lines.h"
+
+/* Starts zeroed, but for the first group. One thread at a time may use it. */
+typedef struct {
+    const ncrf_tokenizer *tokenizer;
+    ncrf_offset_unit unit;
+    size_t chunk_bytes;
+
+    ncrf_format format;
+    ncrf_reader *reader; /* For the formats that come as tokens. */
+    ncrf_lines lines;    /* For the others. */
+    bool is_terminal;
+
+    /* Of running text: */
+    ncrf_buffer pending; /* What has come since the last cut. */
+    size_t offset;       /* Where that starts. */
+    size_t next_try;     /* The size at which it is worth looking for a cut again. */
+    ncrf_tokenized scratch;
+} cli_source;
+
+/* Needs cli_source_close whether or not it opens. */
+ncrf_status cli_source_open(cli_source *source, const char *path,
+                            const ncrf_reader_options *options, ncrf_error *err);
+void cli_source_close(cli_source *source);
+
+/* Fills an empty chunk. False at the end of the file, and after a fault, which `err` then holds;
+ * the chunk has what came before it. */
+bool cli_source_read(cli_source *source, cli_chunk *chunk, ncrf_error *err);
+
+/* For a pause during cli_source_read: puts all complete sentences in its chunk. */
+ncrf_status cli_source_pause(cli_source *source, cli_chunk *chunk, ncrf_error *err);
+
+#endif
