@@ -5,13 +5,16 @@
 
 #include "base/random.h"
 #include "infer/reference/reference.h"
+#include "infer/tagger.h"
 #include "lattice/lattice.h"
 
 enum {
     WANTED = 12,
     ATTEMPTS = 600,
     MAX_LENGTH = 8,
-    COMMON_FORMS = 500
+    COMMON_FORMS = 500,
+    TEXTS = 4,
+    TEXT_TOKENS = 32
 };
 
 /* A path this likely leads every other by 0.4, which no change in rounding can undo. */
@@ -77,6 +80,49 @@ static ncrf_status attempt(maker *m, size_t length, json_t *canaries, ncrf_error
                                              : NCRF_OK;
 }
 
+/* The words, with | after each and a line break after each sentence. */
+static ncrf_status show_cuts(const ncrf_compiled *compiled, ncrf_str text, ncrf_buffer *out,
+                             ncrf_error *err)
+{
+    ncrf_tokenized result = {0};
+    ncrf_status status = ncrf_tokenize(compiled->tokenizer, text, NCRF_RUNNING_TEXT, &result, err);
+    const ncrf_batch *batch = &result.batch;
+    for (size_t s = 0; s < batch->sentences; s++) {
+        for (size_t t = batch->starts[s]; t < batch->starts[s + 1]; t++) {
+            ncrf_buffer_add(out, batch->tokens[t].data, batch->tokens[t].size);
+            ncrf_buffer_add_text(out, "|");
+        }
+        ncrf_buffer_add_text(out, "\n");
+    }
+    ncrf_tokenized_free(&result);
+    return out->failed ? ncrf_fail_memory(err) : status;
+}
+
+/* A tokenizer's scores are integers, so even its closest calls must come out the same. */
+static ncrf_status add_text(maker *m, json_t *canaries, ncrf_error *err)
+{
+    static const char *const gaps[] = {" ", " ", " ", "", ". ", ".", "-", "'", ": "};
+    ncrf_buffer text = {0};
+    ncrf_buffer cuts = {0};
+    for (size_t t = 0; t < TEXT_TOKENS; t++) {
+        const ncrf_str token = draw_token(m, m->text[0]);
+        if (!memchr(token.data, '\0', token.size))
+            ncrf_buffer_add(&text, token.data, token.size);
+        ncrf_buffer_add_text(&text, gaps[ncrf_random_below(&m->random, NCRF_COUNT(gaps))]);
+    }
+    ncrf_buffer_add_text(&text, ".");
+    ncrf_status status = text.failed
+                             ? ncrf_fail_memory(err)
+                             : show_cuts(m->compiled, (ncrf_str){text.data, text.size}, &cuts, err);
+    if (status == NCRF_OK &&
+        json_array_append_new(canaries, json_pack("{s:s%, s:s%}", "text", text.data, text.size,
+                                                  "cuts", cuts.data, cuts.size)) != 0)
+        status = ncrf_fail_memory(err);
+    ncrf_buffer_free(&text);
+    ncrf_buffer_free(&cuts);
+    return status;
+}
+
 ncrf_status ncrf_canaries_make(const ncrf_compiled *compiled, json_t **out, ncrf_error *err)
 {
     const size_t L = compiled->tags.count;
@@ -89,6 +135,8 @@ ncrf_status ncrf_canaries_make(const ncrf_compiled *compiled, json_t **out, ncrf
     /* Long sentences first; a model that is sure of little falls back on short ones. */
     for (size_t i = 0; i < ATTEMPTS && status == NCRF_OK && json_array_size(canaries) < WANTED; i++)
         status = attempt(&m, MAX_LENGTH - i * MAX_LENGTH / ATTEMPTS, canaries, err);
+    for (size_t i = 0; compiled->tokenizer && i < TEXTS && status == NCRF_OK; i++)
+        status = add_text(&m, canaries, err);
     ncrf_lattice_free(&m.lattice);
     free(m.emissions);
     if (status != NCRF_OK)
@@ -97,16 +145,37 @@ ncrf_status ncrf_canaries_make(const ncrf_compiled *compiled, json_t **out, ncrf
     return status;
 }
 
-static ncrf_str text_at(const json_t *array, size_t index)
+static ncrf_str text_of(const json_t *item)
 {
-    const json_t *item = json_array_get(array, index);
     return json_is_string(item) ? (ncrf_str){json_string_value(item), json_string_length(item)}
                                 : ncrf_str_of("");
+}
+
+static ncrf_str text_at(const json_t *array, size_t index)
+{
+    return text_of(json_array_get(array, index));
+}
+
+static ncrf_status check_text(const ncrf_tagger *tagger, const json_t *canary, size_t number,
+                              ncrf_error *err)
+{
+    ncrf_buffer cuts = {0};
+    ncrf_status status = show_cuts(ncrf_tagger_compiled(tagger),
+                                   text_of(json_object_get(canary, "text")), &cuts, err);
+    if (status == NCRF_OK &&
+        !ncrf_str_equal((ncrf_str){cuts.data, cuts.size}, text_of(json_object_get(canary, "cuts"))))
+        status =
+            ncrf_fail(err, NCRF_ERR_DAMAGED,
+                      "the model does not reproduce canary %zu: its text is cut otherwise", number);
+    ncrf_buffer_free(&cuts);
+    return status;
 }
 
 static ncrf_status check_one(const ncrf_tagger *tagger, ncrf_work *work, const json_t *canary,
                              size_t number, ncrf_error *err)
 {
+    if (json_object_get(canary, "text"))
+        return check_text(tagger, canary, number, err);
     const json_t *words = json_object_get(canary, "tokens");
     const json_t *wanted = json_object_get(canary, "tags");
     const size_t length = json_array_size(words);

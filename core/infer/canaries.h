@@ -7,7 +7,8 @@
 
 #include "infer/compiled.h"
 
-/* Seeded runs of known and unknown forms, tagged by the reference back end. The caller owns *out.
+/* Seeded runs of known and unknown forms, tagged by the reference back end; and a few texts of
+ * them, cut by the tokenizer if that is learned. The caller owns *out.
  */
 ncrf_status ncrf_canaries_make(const ncrf_compiled *compiled, json_t **out, ncrf_error *err);
 

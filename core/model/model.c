@@ -8,6 +8,8 @@ void ncrf_model_free(ncrf_model *model)
     ncrf_vocab_free(&model->forms);
     ncrf_vocab_free(&model->contexts);
     ncrf_vocab_free(&model->tokenizer.dictionary);
+    ncrf_vocab_free(&model->tokenizer.openers);
+    ncrf_vocab_free(&model->tokenizer.abbreviations);
     ncrf_vocab_free(&model->tokenizer.splits);
     ncrf_arena_free(&model->arena);
     *model = (ncrf_model){0};
@@ -30,5 +32,8 @@ bool ncrf_model_copy_tokenizer(ncrf_model *model, const ncrf_model *from)
             copy_matrix(&model->arena, &to->unspaced, &parts->unspaced) &&
             copy_matrix(&model->arena, &to->spans_space, &parts->spans_space) &&
             ncrf_vocab_add_all(&to->dictionary, &parts->dictionary, parts->dictionary.count) &&
+            ncrf_vocab_add_all(&to->openers, &parts->openers, parts->openers.count) &&
+            ncrf_vocab_add_all(&to->abbreviations, &parts->abbreviations,
+                               parts->abbreviations.count) &&
             ncrf_vocab_add_all(&to->splits, &parts->splits, parts->splits.count));
 }

@@ -55,9 +55,11 @@ enum {
 typedef struct {
     ncrf_matrix weights;  /* a power of two × NCRF_TOKENIZER_ROW: one table of hashed features */
     ncrf_matrix unspaced; /* 1 × 1: 1 if words end inside runs of letters without case */
-    ncrf_matrix spans_space; /* kinds × kinds: 1 if a token may hold a space between such atoms */
-    ncrf_vocab dictionary;   /* Tokens, in lower case and in byte order. */
-    ncrf_vocab splits;       /* Ways to cut a token into words, in byte order. */
+    ncrf_matrix spans_space;  /* kinds × kinds: 1 if a token may hold a space between such atoms */
+    ncrf_vocab dictionary;    /* Tokens, in lower case and in byte order. */
+    ncrf_vocab openers;       /* Words whose capital tells that a sentence starts, likewise. */
+    ncrf_vocab abbreviations; /* Tokens that keep their period, in lower case. */
+    ncrf_vocab splits;        /* Ways to cut a token into words, in byte order. */
 } ncrf_tokenizer_parts;
 
 /* Starts zeroed. Vocabularies are sorted by frequency, so their order gives away no sentence. */

@@ -60,6 +60,8 @@ static const vocab_part vocabs[] = {
     {PART(forms)},
     {PART(contexts)},
     {PART(tokenizer.dictionary), .optional = true},
+    {PART(tokenizer.openers), .optional = true},
+    {PART(tokenizer.abbreviations), .optional = true},
     {PART(tokenizer.splits), .optional = true},
 };
 

@@ -11,13 +11,14 @@
 typedef struct {
     ncrf_str form;
     size_t words;
-    bool glued;
+    bool glued, mistyped;
 } token_row;
 
 typedef struct {
     ncrf_str text;
     bool starts_paragraph, shows_text;
     NCRF_ARRAY(token_row) tokens;
+    size_t covered; /* The words of those tokens. */
 } parsed;
 
 static ncrf_str skip(ncrf_str text, size_t size)
@@ -39,40 +40,50 @@ static void read_comment(ncrf_str line, parsed *p)
         p->text = ncrf_trim(skip(line, 1));
 }
 
-static bool says_no_space(ncrf_str misc)
+static bool has_item(ncrf_str list, const char *item)
 {
-    while (misc.data)
-        if (ncrf_str_is(ncrf_trim(ncrf_cut(&misc, '|')), "SpaceAfter=No"))
+    while (list.data)
+        if (ncrf_str_is(ncrf_trim(ncrf_cut(&list, '|')), item))
             return true;
     return false;
 }
 
-/* The reader has checked the rows. A range that does not cover the next words is passed over. */
+/* The reader has checked the row. A range that does not cover the next words is passed over. */
+static bool read_row(ncrf_str line, size_t length, parsed *p)
+{
+    ncrf_str fields[NCRF_CONLLU_COLUMNS];
+    for (size_t i = 0; i < NCRF_CONLLU_COLUMNS; i++)
+        fields[i] = ncrf_trim(ncrf_cut(&line, '\t'));
+    ncrf_str id = fields[0];
+    const size_t first = ncrf_cut_number(&id);
+    size_t last = id.size == 0 ? first : 0;
+    if (ncrf_starts_with(id, "-")) {
+        id = skip(id, 1);
+        last = ncrf_cut_number(&id);
+    }
+    const ncrf_str form = fields[NCRF_CONLLU_FORM - 1];
+    if (first == p->covered + 1 && last >= first && last <= length && form.size > 0) {
+        const token_row token = {.form = form,
+                                 .words = last - p->covered,
+                                 .glued =
+                                     has_item(fields[NCRF_CONLLU_COLUMNS - 1], "SpaceAfter=No")};
+        p->shows_text |= token.glued || token.words > 1;
+        p->covered = last;
+        if (!NCRF_PUSH(p->tokens, token))
+            return false;
+    }
+    if (p->tokens.count > 0 && has_item(fields[NCRF_CONLLU_FEATS - 1], "Typo=Yes"))
+        p->tokens.items[p->tokens.count - 1].mistyped = true;
+    return true;
+}
+
 static bool read_rows(const ncrf_sentence *sentence, parsed *p)
 {
-    size_t covered = 0;
     for (ncrf_str rest = sentence->source; rest.size > 0;) {
-        ncrf_str line = ncrf_trim(ncrf_cut(&rest, '\n'));
-        if (ncrf_starts_with(line, "#")) {
+        const ncrf_str line = ncrf_trim(ncrf_cut(&rest, '\n'));
+        if (ncrf_starts_with(line, "#"))
             read_comment(line, p);
-            continue;
-        }
-        ncrf_str id = ncrf_trim(ncrf_cut(&line, '\t'));
-        const size_t first = ncrf_cut_number(&id);
-        size_t last = id.size == 0 ? first : 0;
-        if (ncrf_starts_with(id, "-")) {
-            id = skip(id, 1);
-            last = ncrf_cut_number(&id);
-        }
-        const ncrf_str form = ncrf_trim(ncrf_cut(&line, '\t'));
-        if (first != covered + 1 || last < first || last > sentence->length || form.size == 0)
-            continue;
-        for (size_t column = NCRF_CONLLU_FORM + 1; column < NCRF_CONLLU_COLUMNS; column++)
-            (void)ncrf_cut(&line, '\t');
-        const token_row token = {form, last - covered, says_no_space(line)};
-        p->shows_text |= token.glued || token.words > 1;
-        covered = last;
-        if (!NCRF_PUSH(p->tokens, token))
+        else if (!read_row(line, sentence->length, p))
             return false;
     }
     return true;
@@ -111,7 +122,7 @@ static bool parse(const ncrf_sentence *sentence, parsed *p)
         return true;
     }
     for (size_t i = 0; i < sentence->length; i++)
-        if (!NCRF_PUSH(p->tokens, ((token_row){sentence->tokens[i], 1, false})))
+        if (!NCRF_PUSH(p->tokens, ((token_row){.form = sentence->tokens[i], .words = 1})))
             return false;
     return true;
 }
@@ -129,7 +140,7 @@ static bool add_tokens(ncrf_treebank *bank, const parsed *p)
             ncrf_buffer_add_text(&bank->text, " ");
         const size_t start = bank->text.size;
         const ncrf_treebank_token token = {(uint32_t)start, (uint32_t)(start + row->form.size),
-                                           (uint32_t)word, (uint32_t)row->words};
+                                           (uint32_t)word, (uint32_t)row->words, row->mistyped};
         ncrf_buffer_add(&bank->text, row->form.data, row->form.size);
         bank->glued = row->glued;
         word += row->words;

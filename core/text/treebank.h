@@ -12,6 +12,7 @@
 typedef struct {
     uint32_t start, end;  /* In the text. */
     uint32_t word, words; /* Its first word, and how many it has. */
+    bool mistyped;        /* One of its words has Typo=Yes. */
 } ncrf_treebank_token;
 
 typedef struct {

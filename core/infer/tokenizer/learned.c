@@ -24,7 +24,8 @@ static void map_free(ncrf_hash_map *map)
     free(map->numbers.items);
 }
 
-static bool add_entries(ncrf_tokenizer *t, const ncrf_vocab *entries, ncrf_atoms *scratch)
+static bool add_entries(const ncrf_tokenizer *t, ncrf_hash_map *map, const ncrf_vocab *entries,
+                        ncrf_atoms *scratch)
 {
     for (size_t id = 0; id < entries->count; id++) {
         if (!ncrf_atoms_of(scratch, ncrf_vocab_get(entries, id), t->unspaced))
@@ -32,7 +33,7 @@ static bool add_entries(ncrf_tokenizer *t, const ncrf_vocab *entries, ncrf_atoms
         uint64_t hash = 0;
         for (size_t i = 0; i < scratch->atoms.count; i++) {
             hash = ncrf_hash_pair(hash, scratch->atoms.items[i].hash);
-            uint32_t *number = map_add(&t->dictionary, hash);
+            uint32_t *number = map_add(map, hash);
             if (!number)
                 return false;
             if (i + 1 == scratch->atoms.count)
@@ -107,7 +108,9 @@ static ncrf_status fill(ncrf_tokenizer *t, const ncrf_tokenizer_parts *parts, nc
         t->spans_space[i / NCRF_ATOM_KINDS][i % NCRF_ATOM_KINDS] = parts->spans_space.values[i] > 0;
     t->weights = NCRF_NEW(&t->arena, int16_t, size);
     t->splits = NCRF_NEW(&t->arena, ncrf_split, parts->splits.count);
-    if (t->arena.failed || !add_entries(t, &parts->dictionary, scratch) ||
+    if (t->arena.failed || !add_entries(t, &t->dictionary, &parts->dictionary, scratch) ||
+        !add_entries(t, &t->openers, &parts->openers, scratch) ||
+        !add_entries(t, &t->abbreviations, &parts->abbreviations, scratch) ||
         !ncrf_vocab_add_all(&t->split_text, &parts->splits, parts->splits.count))
         return ncrf_fail_memory(err);
     for (size_t i = 0; i < size; i++) {
@@ -140,6 +143,8 @@ void ncrf_tokenizer_free(ncrf_tokenizer *tokenizer)
     if (!tokenizer)
         return;
     map_free(&tokenizer->dictionary);
+    map_free(&tokenizer->openers);
+    map_free(&tokenizer->abbreviations);
     map_free(&tokenizer->endings);
     ncrf_vocab_free(&tokenizer->split_text);
     ncrf_arena_free(&tokenizer->arena);

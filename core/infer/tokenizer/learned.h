@@ -44,6 +44,7 @@ struct ncrf_tokenizer {
     unsigned shift; /* Takes a hash of 64 bits to a weight's index. */
     bool unspaced;
     bool spans_space[NCRF_ATOM_KINDS][NCRF_ATOM_KINDS];
+    ncrf_hash_map openers, abbreviations;
     ncrf_hash_map dictionary; /* From the hash of a token's atoms to its id in the model. */
     ncrf_hash_map endings;    /* To the first split. */
     ncrf_vocab split_text;

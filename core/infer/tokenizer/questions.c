@@ -5,6 +5,7 @@
 enum {
     RULE_ODDS = 2 * NCRF_WEIGHT_ONE,
     LOOK_BACK = 5, /* Atoms, for a dictionary entry that starts before the token. */
+    SHORT_WORD = 4,
     LONG_TOKEN = 8
 };
 
@@ -27,7 +28,8 @@ static inline void begin(ncrf_question *q, const ncrf_walk *walk, bool rules_say
 /* A feature is told from the others by its place in the question. */
 static inline void add(ncrf_question *q, topic t, uint64_t a, uint64_t b)
 {
-    const uint64_t hash = ncrf_hash_pair(ncrf_hash_pair(t + q->count, a), b);
+    const uint64_t hash =
+        ncrf_hash_pair(ncrf_hash_pair((t + q->count) * 0x94D049BB133111EBU, a), b);
     q->features[q->count++] = (uint32_t)(hash >> q->shift);
 }
 
@@ -66,6 +68,39 @@ static bool knows(const ncrf_walk *walk, uint64_t hash)
 {
     uint32_t id = NCRF_NONE;
     return ncrf_hash_map_find(&walk->tokenizer->dictionary, hash, &id) && is_entry(walk, id);
+}
+
+static bool holds(const ncrf_hash_map *map, uint64_t hash)
+{
+    uint32_t id = NCRF_NONE;
+    return ncrf_hash_map_find(map, hash, &id) && id != NCRF_NONE;
+}
+
+/* Whether it is a word such as The, and no initial. */
+static bool opens_sentence(const ncrf_walk *walk, const ncrf_atom *atom)
+{
+    return atom->letters & NCRF_STARTS_UPPER && atom->spaced && walk->letters == NCRF_HAS_BOTH &&
+           atom[1].kind != NCRF_ATOM_PERIOD &&
+           holds(&walk->tokenizer->openers, ncrf_hash_pair(0, atom->hash));
+}
+
+/* Whether an abbreviation's period comes next, with more of the sentence after it. A short word
+ * that is not known is taken for one where careful writing would not start a sentence. */
+static bool keeps_period(const ncrf_walk *walk)
+{
+    const ncrf_atom *period = walk->next;
+    const ncrf_atom *after = period + 1;
+    const ncrf_seen_token *token = &walk->current;
+    if (period->kind != NCRF_ATOM_PERIOD || period->spaced ||
+        !(ncrf_atom_is_word(after) || after->kind == NCRF_ATOM_COMMA ||
+          after->kind == NCRF_ATOM_OPEN))
+        return false;
+    if (holds(&walk->tokenizer->abbreviations, ncrf_hash_pair(token->hash, period->hash)))
+        return !opens_sentence(walk, after);
+    return (after->kind == NCRF_ATOM_DIGITS || after->letters == NCRF_HAS_LOWER) && after->spaced &&
+           walk->first.letters == (NCRF_STARTS_UPPER | NCRF_HAS_BOTH) &&
+           token->last_kind == NCRF_ATOM_LETTERS && token->length <= SHORT_WORD &&
+           !knows(walk, token->hash);
 }
 
 /* The number of atoms from `atom` on in the longest entry that goes on from `hash`. */
@@ -161,6 +196,8 @@ static void add_cut_features(const ncrf_walk *walk, ncrf_question *q)
     add(q, CUT, two(marks, token->hash), after_shape);
     add(q, CUT, two(marks, walk->last[0].hash), left_shape);
     add(q, CUT, marks, entries);
+    add(q, CUT, marks, pack(opens_sentence(walk, right + 1), goes_on > 0, known, 0));
+    add(q, CUT, marks, pack(after_shape, walk->first.letters, known, length < 5));
     add(q, CUT, marks, pack(known, goes_on > 0, 0, 0));
     add(q, CUT, two(marks, pack(known, length, left_shape, walk->letters)), after_shape);
     add(q, CUT, two(marks, token->shape),
@@ -182,6 +219,10 @@ void ncrf_ask_cut(const ncrf_walk *walk, ncrf_question *question)
         right->kind == NCRF_ATOM_ADDRESS || right == walk->citation_end ||
         ncrf_citation_atoms(right) || at_sure_start(walk))
         return;
+    if (tokenizer && keeps_period(walk)) {
+        begin(question, walk, false);
+        return;
+    }
     begin(question, walk, ncrf_rules_cut(walk));
     if (tokenizer)
         add_cut_features(walk, question);
@@ -203,9 +244,15 @@ static void add_stop_features(const ncrf_walk *walk, ncrf_question *q)
     const uint64_t next_shape = ncrf_atom_shape(next);
     const uint64_t cases = pack(next_shape, walk->letters, last->letters, walk->closer);
     const uint64_t size = rough_count(walk->tokens);
+    const bool opener = opens_sentence(walk, next);
+    if (marked && opener)
+        q->prior = RULE_ODDS;
 
     add(q, STOP, end, q->prior > 0);
     add(q, STOP, end, cases);
+    add(q, STOP, end, pack(opener, next->letters, walk->letters, 0));
+    add(q, STOP, marked,
+        pack(walk->closer != NCRF_ATOM_EDGE, next->letters, next->kind, walk->first.letters));
     add(q, STOP, last->hash, next->spaced);
     add(q, STOP, pack(marked, next->spaced, 0, 0), next->hash);
     add(q, STOP, two(end, next->hash), pack(next->letters, walk->letters, 0, 0));
@@ -214,10 +261,6 @@ static void add_stop_features(const ncrf_walk *walk, ncrf_question *q)
     add(q, STOP, two(end, next->hash), next[1].hash);
     add(q, STOP, two(end, size), pack(next_shape, walk->first.letters, walk->letters, 0));
     add(q, STOP, two(end, last->ending), 0);
-    /* Between two words, with no capital to tell of a new sentence, the rest seldom matter. */
-    if (last->last_kind == NCRF_ATOM_LETTERS && next->letters == NCRF_HAS_LOWER &&
-        walk->letters == NCRF_HAS_BOTH)
-        return;
     const uint64_t after_shape = ncrf_atom_shape(next + 1);
     add(q, STOP, last->hash, spaced_hash(next));
     add(q, STOP, two(end, last->shape), two(last[1].shape, pack(next_shape, after_shape, 0, 0)));
@@ -236,6 +279,14 @@ static void add_stop_features(const ncrf_walk *walk, ncrf_question *q)
     add(q, STOP, two(two(end, next->hash), next[1].hash), next[2].hash);
 }
 
+/* In a sentence that uses capitals, a small letter goes on after a word or a closing quote. */
+static inline bool goes_on_in_lower_case(const ncrf_walk *walk)
+{
+    return walk->next->letters == NCRF_HAS_LOWER && walk->letters == NCRF_HAS_BOTH &&
+           (walk->next[-1].kind == NCRF_ATOM_LETTERS || walk->closer == NCRF_ATOM_QUOTE ||
+            walk->closer == NCRF_ATOM_APOSTROPHE);
+}
+
 void ncrf_ask_stop(const ncrf_walk *walk, ncrf_question *question)
 {
     const ncrf_atom *next = walk->next;
@@ -243,7 +294,7 @@ void ncrf_ask_stop(const ncrf_walk *walk, ncrf_question *question)
         !next->spaced && (ncrf_atom_closes(next) || next->kind == NCRF_ATOM_COMMA ||
                           ncrf_kind_ends_sentence(next->kind));
     begin(question, walk, at_sure_start(walk));
-    if (question->prior > 0 || next < walk->citation_end || attached)
+    if (question->prior > 0 || next < walk->citation_end || attached || goes_on_in_lower_case(walk))
         return;
     begin(question, walk, ncrf_rules_stop(walk));
     if (walk->tokenizer)
@@ -259,6 +310,7 @@ void ncrf_ask_split(const ncrf_walk *walk, uint32_t split, ncrf_question *questi
     const ncrf_cluster *stem = walk->clusters + walk->token->first;
     const bool known = knows(walk, token->hash);
     const uint64_t id = two(split, 0);
+    const uint64_t form = known ? token->hash : 0;
     uint32_t stem_hash = 0;
     for (size_t i = 0; i < length; i++)
         stem_hash = ncrf_hash_on(stem_hash, stem[i].code);
@@ -267,8 +319,8 @@ void ncrf_ask_split(const ncrf_walk *walk, uint32_t split, ncrf_question *questi
     ncrf_question *q = question;
     begin(q, walk, false);
     add(q, SPLIT, id, 0);
-    add(q, SPLIT, id, token->hash);
-    add(q, SPLIT, id, two(token->hash, token->letters));
+    add(q, SPLIT, id, form);
+    add(q, SPLIT, id, two(form, token->letters));
     add(q, SPLIT, id, seen);
     add(q, SPLIT, two(id, known), token->shape);
     uint64_t tail = 0;
@@ -277,8 +329,12 @@ void ncrf_ask_split(const ncrf_walk *walk, uint32_t split, ncrf_question *questi
         add(q, SPLIT, id, tail);
     }
     add(q, SPLIT, tail, seen);
-    add(q, SPLIT, two(id, token->hash), last->hash);
-    add(q, SPLIT, two(id, token->hash), next->hash);
+    add(q, SPLIT, seen, pack(next->kind, token->letters, walk->tokens > 0, 0));
+    add(q, SPLIT, stem_hash, 0);
+    add(q, SPLIT, seen,
+        pack(ncrf_min(token->length - length, LONG_TOKEN), rough_count(length), 0, 0));
+    add(q, SPLIT, two(id, form), last->hash);
+    add(q, SPLIT, two(id, form), next->hash);
     add(q, SPLIT, id, last->hash);
     add(q, SPLIT, id, spaced_hash(next));
     add(q, SPLIT, id, last->ending);

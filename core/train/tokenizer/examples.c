@@ -13,12 +13,21 @@ enum {
     RAREST_UNSPACED_CUT = 10 /* Among the cuts between letters without case. */
 };
 
+/* An opener starts at least so many sentences, and has its capital there twice as often as after a
+ * word. */
+#define FEWEST_OPENINGS 3
+
+typedef struct {
+    uint8_t fold;
+    size_t openings, capitals;
+} entry_use;
+
 typedef struct {
     const ncrf_treebank *bank;
     ncrf_tokenizer_examples *out;
     bool unspaced;
     ncrf_vocab entries, splits;                         /* In the order in which they were met. */
-    NCRF_ARRAY(uint8_t) folds;                          /* Of the entries. */
+    NCRF_ARRAY(entry_use) uses;                         /* Of the entries. */
     size_t spaces[NCRF_ATOM_KINDS][NCRF_ATOM_KINDS][2]; /* Inside a token, and after one. */
     size_t marks[2];                                    /* Attached, and detached. */
     ncrf_atoms scratch;
@@ -47,7 +56,7 @@ static bool is_unspaced(const ncrf_treebank *bank)
 }
 
 /* Numbers are left out: they are seldom met again, and may be private. */
-static bool add_entry(maker *m, const ncrf_atom *atoms, size_t count, uint8_t fold)
+static bool add_entry(maker *m, const ncrf_atom *atoms, size_t count, ncrf_sentence_atoms sentence)
 {
     for (size_t i = 0; i < count; i++)
         if (atoms[i].kind == NCRF_ATOM_DIGITS || atoms[i].kind == NCRF_ATOM_ADDRESS)
@@ -57,10 +66,17 @@ static bool add_entry(maker *m, const ncrf_atom *atoms, size_t count, uint8_t fo
     m->text.size = 0;
     ncrf_add_lower_case(&m->text, ncrf_treebank_text(m->bank, atoms->start, atoms[count - 1].end));
     const uint32_t id = ncrf_vocab_add(&m->entries, (ncrf_str){m->text.data, m->text.size});
-    if (id == NCRF_NONE || m->text.failed || (id == m->folds.count && !NCRF_PUSH(m->folds, fold)))
+    if (id == NCRF_NONE || m->text.failed ||
+        (id == m->uses.count && !NCRF_PUSH(m->uses, (entry_use){.fold = sentence.fold})))
         return false;
-    if (m->folds.items[id] != fold)
-        m->folds.items[id] = NCRF_ENTRY_FOLDS;
+    entry_use *use = &m->uses.items[id];
+    if (use->fold != sentence.fold)
+        use->fold = NCRF_ENTRY_FOLDS;
+    if (count == 1 && atoms->letters & NCRF_STARTS_UPPER) {
+        const bool first = atoms == m->out->scanned.atoms.items + sentence.first;
+        use->openings += first;
+        use->capitals += !first && ncrf_atom_is_word(atoms - 1);
+    }
     return true;
 }
 
@@ -72,11 +88,14 @@ static bool add_split(maker *m, const ncrf_treebank_token *first, const ncrf_tre
     const bool separate = first != last;
     if (count < 2 || count > NCRF_SPLIT_WORDS || (separate && count != (size_t)(last - first) + 1))
         return true;
+    const ncrf_str text = ncrf_treebank_text(m->bank, first->start, last->end);
+    /* A slip that spells another word, as its for it's, must not teach us to cut that word. */
+    if (last->mistyped && ncrf_vocab_find(&m->bank->strings, text) != NCRF_NONE)
+        return true;
     ncrf_str words[NCRF_SPLIT_WORDS];
     for (size_t i = 0; i < count; i++)
         words[i] = ncrf_vocab_get(&m->bank->strings, m->bank->words.items[first->word + i].form);
-    if (!ncrf_split_describe(ncrf_treebank_text(m->bank, first->start, last->end), words, count,
-                             separate, &m->scratch, &m->text))
+    if (!ncrf_split_describe(text, words, count, separate, &m->scratch, &m->text))
         return false;
     if (m->text.size == 0)
         return true;
@@ -108,7 +127,7 @@ static bool answer_sentence(maker *m, const ncrf_treebank_sentence *gold, ncrf_s
         count_place(m, &atoms[i], answer->cut);
         if (!answer->cut)
             continue;
-        if (!add_entry(m, atoms + start, i + 1 - start, span.fold) ||
+        if (!add_entry(m, atoms + start, i + 1 - start, span) ||
             (atoms[i].kind != NCRF_ATOM_ADDRESS && !add_split(m, token, last, &answer->split)))
             return false;
         token = last < final ? last + 1 : last;
@@ -169,13 +188,25 @@ static bool keep_vocabularies(maker *m, ncrf_tokenizer_parts *parts)
     if (!out->entry_folds || !add_sorted(&parts->dictionary, &m->entries) ||
         !add_sorted(&parts->splits, &m->splits))
         return false;
-    for (size_t id = 0; id < m->folds.count; id++)
+    for (size_t id = 0; id < m->uses.count; id++)
         out->entry_folds[ncrf_vocab_find(&parts->dictionary, ncrf_vocab_get(&m->entries, id))] =
-            m->folds.items[id];
+            m->uses.items[id].fold;
     for (size_t i = 0; i < out->answers.count; i++) {
         uint32_t *split = &out->answers.items[i].split;
         if (*split != NCRF_NONE)
             *split = ncrf_vocab_find(&parts->splits, ncrf_vocab_get(&m->splits, *split));
+    }
+    return true;
+}
+
+static bool keep_openers(const maker *m, ncrf_tokenizer_parts *parts)
+{
+    for (size_t id = 0; id < parts->dictionary.count; id++) {
+        const ncrf_str entry = ncrf_vocab_get(&parts->dictionary, id);
+        const entry_use *use = &m->uses.items[ncrf_vocab_find(&m->entries, entry)];
+        if (use->openings >= FEWEST_OPENINGS && use->openings >= 2 * use->capitals &&
+            ncrf_vocab_add(&parts->openers, entry) == NCRF_NONE)
+            return false;
     }
     return true;
 }
@@ -208,10 +239,11 @@ ncrf_status ncrf_tokenizer_examples_make(const ncrf_treebank *treebank, ncrf_mod
     bool made = true;
     for (size_t s = 0; made && s < treebank->sentences.count; s++)
         made = add_sentence(&m, s);
-    made = made && keep_vocabularies(&m, &model->tokenizer) && keep_habits(&m, model);
+    made = made && keep_vocabularies(&m, &model->tokenizer) &&
+           keep_openers(&m, &model->tokenizer) && keep_habits(&m, model);
     ncrf_vocab_free(&m.entries);
     ncrf_vocab_free(&m.splits);
-    free(m.folds.items);
+    free(m.uses.items);
     ncrf_atoms_free(&m.scratch);
     ncrf_buffer_free(&m.text);
     return made ? NCRF_OK : ncrf_fail_memory(err);

@@ -7,7 +7,7 @@
 #include "model/tensors.h"
 #include "train/tokenizer/examples.h"
 
-#define RATE 0.3F
+#define RATE 0.4F
 #define DAMPING 0.1F
 #define NEGLIGIBLE 0.002F /* A gradient that is not worth a step. */
 #define KEPT 0.875F       /* The share of features that a step sees. */
@@ -30,11 +30,12 @@ typedef struct {
     parameter *parameters;
     size_t *order;
     NCRF_ARRAY(ncrf_atom) atoms; /* A sentence and what follows it, as it is shown this time. */
+    float rate;                  /* Falls from RATE to 0. */
     ncrf_random random;
     ncrf_arena arena;
 } learner;
 
-/* g = σ(score) - truth; each weight moves by -RATE · g / sqrt(DAMPING + Σ g²). Features are dropped
+/* g = σ(score) - truth; each weight moves by -rate · g / sqrt(DAMPING + Σ g²). Features are dropped
  * at random, so that the general ones learn what the particular ones would soon explain alone. */
 static void fit(learner *l, const ncrf_question *question, bool truth)
 {
@@ -57,7 +58,7 @@ static void fit(learner *l, const ncrf_question *question, bool truth)
         return;
     for (size_t i = 0; i < count; i++) {
         kept[i]->squares += gradient * gradient;
-        kept[i]->weight -= RATE * gradient / sqrtf(DAMPING + kept[i]->squares);
+        kept[i]->weight -= l->rate * gradient / sqrtf(DAMPING + kept[i]->squares);
     }
 }
 
@@ -106,10 +107,27 @@ static bool show(learner *l, const ncrf_sentence_atoms *sentence)
         atoms[count + i] = (ncrf_atom){.spaced = true};
     if (l->examples.detached && one_in(l, 2))
         attach_punctuation(atoms, length);
-    atoms[length].spaced |= one_in(l, 4);
+    atoms[length].spaced |= one_in(l, 2);
     if (one_in(l, 4))
         recase(atoms, count, one_in(l, 2) ? NCRF_HAS_LOWER : NCRF_HAS_UPPER | NCRF_STARTS_UPPER);
     return true;
+}
+
+/* A rare token is met both as itself, and as one that was never seen. */
+static void learn_split(learner *l, const ncrf_walk *walk, uint32_t right)
+{
+    uint32_t splits[NCRF_SPLIT_CHOICES];
+    const size_t count = ncrf_walk_splits(walk, splits);
+    if (count == 0)
+        return;
+    ncrf_walk view = *walk;
+    if (one_in(l, 2))
+        view.entry_folds = NULL;
+    for (size_t i = 0; i < count; i++) {
+        ncrf_question question;
+        ncrf_ask_split(&view, splits[i], &question);
+        fit(l, &question, splits[i] == right);
+    }
 }
 
 static void learn_sentence(learner *l, const ncrf_sentence_atoms *sentence)
@@ -128,11 +146,7 @@ static void learn_sentence(learner *l, const ncrf_sentence_atoms *sentence)
         fit(l, &question, answer->cut);
         if (!answer->cut)
             continue;
-        uint32_t splits[NCRF_SPLIT_CHOICES];
-        for (size_t i = ncrf_walk_splits(&walk, splits); i-- > 0;) {
-            ncrf_ask_split(&walk, splits[i], &question);
-            fit(l, &question, splits[i] == answer->split);
-        }
+        learn_split(l, &walk, answer->split);
         ncrf_walk_end_token(&walk);
         if (walk.next->kind != NCRF_ATOM_EDGE) {
             ncrf_ask_stop(&walk, &question);
@@ -150,6 +164,7 @@ static ncrf_status run_epochs(learner *l, ncrf_run *run, ncrf_error *err)
     for (size_t step = 0; step < steps; step++) {
         if (run && step % SENTENCES_PER_TICK == 0)
             NCRF_TRY(ncrf_run_tick(run, step, steps, err));
+        l->rate = RATE * (float)(steps - step) / (float)steps;
         const size_t at = step % count;
         const size_t drawn = at + ncrf_random_below(&l->random, count - at);
         const size_t s = l->order[drawn];
