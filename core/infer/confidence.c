@@ -116,10 +116,9 @@ NCRF_VECTORIZED void ncrf_confidence_backward(const ncrf_factors *factors, const
                                               bool last, float *confidence)
 {
     const size_t width = factors->width;
-    double *beta = run->ahead + width;
-    const double *ahead = last ? NULL : run->ahead;
-    for (size_t t = run->count; t-- > 0; ahead = run->ahead) {
-        step(factors, ahead, factors->backward, run->tags[t], beta);
+    double *beta = run->beta;
+    for (size_t t = run->count; t-- > 0; last = false) {
+        step(factors, last ? NULL : run->ahead, factors->backward, run->tags[t], beta);
         const doubles *evidence = (const doubles *)(run->evidence + t * width);
         for (size_t v = 0; v < width / LANES; v++)
             ((doubles *)run->ahead)[v] = evidence[v] * ((doubles *)beta)[v];

@@ -34,7 +34,8 @@ typedef struct {
     size_t count;
     const ncrf_tag *tags;
     double *evidence, *alpha; /* count × width */
-    double *ahead;            /* 2 × width: carried back from one run to the run before it */
+    double *ahead;            /* width: carried back from one run to the run before it */
+    double *beta;             /* width */
 } ncrf_weighing;
 
 /* Fills evidence and alpha from count × tag_stride emissions. `previous` is the row of alpha before

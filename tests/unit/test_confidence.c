@@ -7,7 +7,7 @@
 #include "support/check.h"
 #include "support/models.h"
 
-static const size_t lengths[] = {0, 1, 2, 17, 0, 256, 257, 5, 1400, 9};
+static const size_t lengths[] = {0, 1, 2, 17, 0, 256, 257, 5, 700, 9};
 
 typedef struct {
     ncrf_tagger *tagger;
@@ -65,13 +65,10 @@ static void compare_with_lattice(const answer *a, random_text *text, float tempe
     ncrf_lattice_free(&lattice);
 }
 
-/* `loyalty` is added to each transition from a tag to itself. */
-static void compare(model_shape shape, float temperature, float loyalty, bool in_range)
+static void compare(model_shape shape, float temperature, bool in_range)
 {
     ncrf_model model = {0};
     make_random_model(&model, shape, shape.tags);
-    for (size_t y = 0; y < shape.tags; y++)
-        ncrf_row(&model.transitions, y)[y] += loyalty;
     model.temperature = (ncrf_matrix){.values = &temperature, .rows = 1, .cols = 1};
     random_text text = make_random_text(lengths, NCRF_COUNT(lengths), shape.hidden);
     answer fast = answer_with(&model, NCRF_BACKEND_CPU, &text);
@@ -92,25 +89,41 @@ static void compare(model_shape shape, float temperature, float loyalty, bool in
 static void confidences_are_the_lattices_marginals(void **state)
 {
     (void)state;
-    compare((model_shape){1, 8, 3, 1, 0}, 1, 0, true);
-    compare((model_shape){17, 64, 5, 1, 0}, 2, 0, true);
-    compare((model_shape){17, 8, 3, 0, 0}, 1, 0, true);
-    compare((model_shape){17, 20, 3, 4, 2}, 0.125F, 0, true);
-    compare((model_shape){47, 16, 7, 0.5F, 1}, 0.5F, 0, true);
+    compare((model_shape){1, 8, 3, 1, 0}, 1, true);
+    compare((model_shape){17, 64, 5, 1, 0}, 2, true);
+    compare((model_shape){17, 8, 3, 0, 0}, 1, true);
+    compare((model_shape){17, 20, 3, 4, 2}, 0.125F, true);
+    compare((model_shape){47, 16, 7, 0.5F, 1}, 0.5F, true);
 }
 
 static void extreme_scores_still_give_probabilities(void **state)
 {
     (void)state;
-    compare((model_shape){17, 8, 3, 30, 0}, 0.05F, 0, false);
+    compare((model_shape){17, 8, 3, 30, 0}, 0.05F, false);
 }
 
-/* Paths that never change their tag never meet, so the end of a sentence decides its start. */
+/* Neither of two tags ever gives way to the other. Tag 0 starts 8 ahead, and tag 1 gains 1/128 a
+ * token, so the blocks before token 1,024 are traced wrongly at first. */
 static void distant_tokens_decide_a_tag(void **state)
 {
     (void)state;
-    compare((model_shape){17, 8, 3, 0.01F, 0}, 1, 20, true);
-    compare((model_shape){9, 8, 3, 0.003F, 0}, 1, 2, true);
+    enum {
+        T = 1408
+    };
+    ncrf_model model = {0};
+    make_random_model(&model, (model_shape){2, 8, 3, 0, 0}, 1);
+    ncrf_row(&model.transitions, 0)[1] = ncrf_row(&model.transitions, 1)[0] = -50;
+    ncrf_row(&model.transitions, 2)[0] = 8;
+    model.encoder.output_bias.values[1] = 1.0F / 128;
+    random_text text = make_random_text((size_t[]){T}, 1, 1);
+    answer a = answer_with(&model, NCRF_BACKEND_CPU, &text);
+    for (size_t t = 0; t < T; t++) {
+        assert_int_equal(a.tags[t], 1);
+        assert_near(a.confidence[t], 1 / (1 + exp(8 - T / 128.0)), 1e-4);
+    }
+    ncrf_tagger_close(a.tagger);
+    ncrf_arena_free(&text.arena);
+    ncrf_model_free(&model);
 }
 
 static void exp2_is_close_over_its_range(void **state)

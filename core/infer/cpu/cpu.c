@@ -248,7 +248,8 @@ static bool lay_out(block *b, ncrf_work *work, size_t tokens)
     b->run.evidence = (double *)(b->hidden + shorts);
     b->run.alpha = b->run.evidence + BLOCK * width;
     b->run.ahead = b->run.alpha + BLOCK * width;
-    b->alpha_borders = b->run.ahead + 2 * width;
+    b->run.beta = b->run.ahead + width;
+    b->alpha_borders = b->run.beta + width;
     return true;
 }
 

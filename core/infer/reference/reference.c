@@ -111,7 +111,8 @@ static ncrf_status weigh(const reference *r, const float *emissions, size_t leng
     ncrf_weighing run = {.count = length, .tags = tags};
     run.evidence = NCRF_NEW(&arena, double, length * r->factors->width);
     run.alpha = NCRF_NEW(&arena, double, length * r->factors->width);
-    run.ahead = NCRF_NEW(&arena, double, 2 * r->factors->width);
+    run.ahead = NCRF_NEW(&arena, double, r->factors->width);
+    run.beta = NCRF_NEW(&arena, double, r->factors->width);
     if (arena.failed) {
         ncrf_arena_free(&arena);
         return ncrf_fail_memory(err);

@@ -35,12 +35,10 @@ static int32_t exchanged[NCRF_WARP];
 static ncrf_kernel_entry running;
 static const ncrf_piece *argument;
 
-void harness_require(int holds, const char *rule)
+void harness_refuse(const char *rule)
 {
-    if (!holds) {
-        fprintf(stderr, "harness: %s\n", rule);
-        abort();
-    }
+    fprintf(stderr, "harness: %s\n", rule);
+    abort();
 }
 
 static void fiber_main(void);

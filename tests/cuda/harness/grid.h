@@ -9,7 +9,8 @@
 void grid_run(ncrf_kernel_entry kernel, dim3 grid, dim3 block, const ncrf_piece *piece);
 
 /* Unless the rule holds, prints it and ends the process. */
-void harness_require(int holds, const char *rule);
+#define harness_require(holds, rule) ((holds) ? (void)0 : harness_refuse(rule))
+_Noreturn void harness_refuse(const char *rule);
 
 /* For the running kernel. `site` tells one call in its source from another. */
 extern dim3 threadIdx, blockIdx, blockDim;
