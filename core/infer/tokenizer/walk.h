@@ -82,7 +82,7 @@ static inline bool ncrf_is_sure_start(const ncrf_atom *atom)
 {
     const size_t long_word = 9;
     return atom->letters == (NCRF_STARTS_UPPER | NCRF_HAS_BOTH) && atom->spaced &&
-           atom[-1].kind == NCRF_ATOM_PERIOD && !atom[-1].spaced && atom[-2].spaced &&
+           atom[-1].kind == NCRF_ATOM_PERIOD && !atom[-1].spaced &&
            atom[-2].letters == NCRF_HAS_LOWER && atom[-2].length >= long_word;
 }
 
