@@ -6,7 +6,9 @@
 #include "base/random.h"
 #include "infer/reference/reference.h"
 #include "infer/tagger.h"
+#include "infer/tokenizer/learned.h"
 #include "lattice/lattice.h"
+#include "text/fields.h"
 
 enum {
     WANTED = 12,
@@ -98,6 +100,18 @@ static ncrf_status show_cuts(const ncrf_compiled *compiled, ncrf_str text, ncrf_
     return out->failed ? ncrf_fail_memory(err) : status;
 }
 
+/* Ends the text with something that one of the tokenizer's splits fits. */
+static void add_ending(maker *m, ncrf_buffer *text)
+{
+    const ncrf_vocab *splits = &m->compiled->tokenizer->split_text;
+    ncrf_str split = ncrf_vocab_get(splits, ncrf_random_below(&m->random, splits->count));
+    const ncrf_str head = ncrf_cut(&split, '\t');
+    if (head.data[0] == NCRF_SPLIT_WHOLE)
+        ncrf_buffer_add_text(text, " ");
+    if (!memchr(head.data, '\0', head.size))
+        ncrf_buffer_add(text, head.data + 1, head.size - 1);
+}
+
 /* A tokenizer's scores are integers, so even its closest calls must come out the same. */
 static ncrf_status add_text(maker *m, json_t *canaries, ncrf_error *err)
 {
@@ -108,6 +122,8 @@ static ncrf_status add_text(maker *m, json_t *canaries, ncrf_error *err)
         const ncrf_str token = draw_token(m, m->text[0]);
         if (!memchr(token.data, '\0', token.size))
             ncrf_buffer_add(&text, token.data, token.size);
+        if (t % 4 == 0 && m->compiled->tokenizer->split_text.count > 0)
+            add_ending(m, &text);
         ncrf_buffer_add_text(&text, gaps[ncrf_random_below(&m->random, NCRF_COUNT(gaps))]);
     }
     ncrf_buffer_add_text(&text, ".");
