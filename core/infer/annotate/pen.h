@@ -32,6 +32,35 @@ static inline char *ncrf_pen_phrase(char *pen, const ncrf_vocab *phrases, size_t
     return pen + phrase.size;
 }
 
+/* Whether all eight bytes are ASCII, and none is a control, a space, a quote or a backslash. */
+static inline bool ncrf_pen_is_plain(uint64_t eight)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    const uint64_t others = eight | (eight - '!' * ones) | ((eight ^ '"' * ones) - ones) |
+                            ((eight ^ '\\' * ones) - ones);
+    return (others & 0x80U * ones) == 0;
+}
+
+/* Copies a short token that every format takes as it is; NULL for any other. It takes a fixed
+ * number of steps, since a loop that ends with the token would end in a mispredicted branch. */
+static inline char *ncrf_pen_plain(char *pen, ncrf_str token)
+{
+    uint64_t head = 0;
+    if (token.size == 0 || token.size > 2 * sizeof head)
+        return NULL;
+    for (size_t i = 0; i < sizeof head; i++) {
+        const char byte = token.data[ncrf_min(i, token.size - 1)];
+        pen[i] = byte;
+        head = head << 8U | (unsigned char)byte;
+    }
+    uint64_t tail = head;
+    if (token.size > sizeof tail) {
+        memcpy(&tail, token.data + token.size - sizeof tail, sizeof tail);
+        memcpy(pen + token.size - sizeof tail, &tail, sizeof tail);
+    }
+    return ncrf_pen_is_plain(head) && ncrf_pen_is_plain(tail) ? pen + token.size : NULL;
+}
+
 static inline char *ncrf_pen_number(char *pen, size_t number)
 {
     char *end = pen + 1;

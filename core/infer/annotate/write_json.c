@@ -8,6 +8,19 @@ static void close_list(ncrf_buffer *out, size_t count)
     ncrf_buffer_add_text(out, "]");
 }
 
+static inline void add_token(ncrf_str token, ncrf_buffer *out)
+{
+    char *pen = ncrf_buffer_room(out, NCRF_PEN_SPARE);
+    if (pen)
+        pen = ncrf_pen_plain(ncrf_pen_text(pen, "\""), token);
+    if (pen) {
+        ncrf_pen_lift(out, ncrf_pen_text(pen, "\","));
+        return;
+    }
+    ncrf_buffer_add_json(out, token);
+    ncrf_buffer_add_text(out, ",");
+}
+
 /* A word is shown as it was sent, wherever the text spells it. */
 static void add_tokens(const ncrf_annotation *annotation, const ncrf_tagged *view,
                        ncrf_origin origin, ncrf_buffer *out)
@@ -16,10 +29,10 @@ static void add_tokens(const ncrf_annotation *annotation, const ncrf_tagged *vie
     for (size_t t = 0; t < view->length; t++) {
         const ncrf_word_place *place =
             origin.text ? &annotation->tokenized.places[origin.first_place + t] : NULL;
-        ncrf_buffer_add_json(out, place && place->spelled ? (ncrf_str){origin.text + place->start,
-                                                                       place->end - place->start}
-                                                          : view->tokens[t]);
-        ncrf_buffer_add_text(out, ",");
+        ncrf_str token = view->tokens[t];
+        if (place && place->spelled)
+            token = (ncrf_str){origin.text + place->start, place->end - place->start};
+        add_token(token, out);
     }
     close_list(out, view->length);
 }

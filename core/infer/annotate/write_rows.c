@@ -41,10 +41,8 @@ static char *pen_form_without_gaps(char *pen, ncrf_str form)
 
 static inline char *pen_form(char *pen, ncrf_str form)
 {
-    size_t at = 0;
-    for (; at < form.size && (signed char)form.data[at] > ' '; at++)
-        pen[at] = form.data[at];
-    return at > 0 && at == form.size ? pen + at : pen_form_without_gaps(pen, form);
+    char *end = ncrf_pen_plain(pen, form);
+    return end ? end : pen_form_without_gaps(pen, form);
 }
 
 /* The token that starts with word t, as the text has it. */
