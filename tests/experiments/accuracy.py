@@ -46,7 +46,7 @@ HEADLINES = [
     Row("en70", "the same, and the next 50% unlabeled", EN, part=70, target="92.3"),
     Row("en70-raw", "the same, and raw text", EN, (), "en", 70, "93.2"),
     Row("en70-accurate", "the same, `accurate`", EN, ACCURATE, "en", 70, "93.6"),
-    Row("ner", "CoNLL-2003 test B, span F1, `accurate`, raw text", "conll2003", ACCURATE, "en", 0, "86"),
+    Row("ner", "CoNLL-2003 span F1, `accurate`, raw text", "conll2003", ACCURATE, "en", 0, "86"),
 ]  # fmt: skip
 NO_LOSS = ("--set", "unlabeled_weight=0")
 ABLATION = [

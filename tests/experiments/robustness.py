@@ -71,8 +71,8 @@ def main() -> None:
     ]
     head = ["model", "as written", "lower case", "capitals", "calibration error"]
     method = (
-        "Test accuracy on gold tokens, one seed, by `tests/experiments/robustness.py`. The expected\n"
-        f"calibration error is that of `confidence` on the text as written, in {BINS} equal bins."
+        "Test accuracy on gold tokens, one seed, by `tests/experiments/robustness.py`. The\n"
+        f"expected calibration error is that of `confidence` as written, in {BINS} equal bins."
     )
     text = f"## Case and calibration\n\n{runs.table(head, rows)}\n\n{method}"
     runs.write_section(runs.DOCS / "accuracy.md", "robustness", text)
