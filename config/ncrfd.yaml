@@ -8,6 +8,9 @@ backend: auto
 threads: 0                # One for each core.
 log_level: info
 
+# queue: sqlite:jobs.db          # Or redis://HOST:PORT. One with a password goes in NCRF_QUEUE.
+# admin_token_file: admin-token  # Without a token, /v1/jobs and the pin routes are off.
+
 poll_interval: 1          # Seconds between looks at the models folder.
 drain_delay: 0            # Behind a load balancer, about 5 seconds.
 

@@ -1,12 +1,17 @@
 #!/usr/bin/env bash
 # Usage: deploy/quickstart.sh [ncrfd flags]
 #
-# Installs what is missing, builds build/ncrf and build/ncrfd, and serves on 127.0.0.1:8080.
-# It serves the repository's models/ folder, which git ignores and which starts with a copy of the
-# starter model `en`. A folder named by --models or NCRF_MODELS is served as it is.
+# Installs what is missing, builds build/ncrf and build/ncrfd, and serves on 127.0.0.1:8080, with a
+# worker for retraining beside the daemon. Unless flags or NCRF_* variables name others, it uses
+# these in the repository, all ignored by git:
+#   models/          starts with a copy of the starter model `en`
+#   var/jobs.db      the job queue
+#   var/admin-token  made at the first run, and readable only by you
+#   var/data/        the data root, where jobs find their files
 set -euo pipefail
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+var=$root/var
 # shellcheck source=deploy/packages.sh
 source "$root/deploy/packages.sh"
 
@@ -19,26 +24,57 @@ seed_models() {
     mv -T "$1/.starter" "$1/en"
 }
 
+make_token() {
+    [[ -s $1 ]] || (umask 077 && od -An -N24 -tx1 /dev/urandom | tr -d ' \n' >"$1")
+}
+
+# Usage: setting KEY VALUE FLAG...   Prints what the flags make of a setting that has this value.
+setting() {
+    local key=$1 value=$2 previous='' argument
+    shift 2
+    for argument; do
+        case "$previous $argument" in
+        "--$key "*) value=$argument ;;
+        "--set $key="* | *" --$key="* | *" --set=$key="*) value=${argument#*"$key"=} ;;
+        esac
+        previous=$argument
+    done
+    printf %s "$value"
+}
+
+# This shell becomes the daemon, and the kernel signals the worker when that ends, even by SIGKILL.
+# The test of PPID covers an end that comes before setpriv has asked for the signal.
+start_worker() {
+    # shellcheck disable=SC2016 # It is for the inner shell to expand.
+    setpriv --pdeathsig TERM bash -c '((PPID == $0)) && exec "$@"' $$ "$root/build/ncrf" worker >&2 &
+}
+
 install_packages "${build_packages[@]}"
 cmake -S "$root" -B "$root/build" -DCMAKE_BUILD_TYPE=Release --log-level=WARNING >&2
 cmake --build "$root/build" --parallel "$(nproc)" --target ncrf ncrfd >&2
 
-models=${NCRF_MODELS:-}
-previous=
-for argument; do
-    case "$previous $argument" in
-    "--models "*) models=$argument ;;
-    "--set models="* | *" --models="* | *" --set=models="*) models=${argument#*models=} ;;
-    esac
-    previous=$argument
-done
-if [[ -z $models ]]; then
-    models=$root/models
-    seed_models "$models"
-    export NCRF_MODELS=$models
+# Both programs take these from the environment, where a queue's password is not on show.
+NCRF_MODELS=$(setting models "${NCRF_MODELS:-}" "$@")
+NCRF_QUEUE=$(setting queue "${NCRF_QUEUE:-sqlite:$var/jobs.db}" "$@")
+export NCRF_MODELS NCRF_QUEUE NCRF_DATA_ROOT=${NCRF_DATA_ROOT:-$var/data}
+mkdir -p "$var/data"
+echo '*' >"$var/.gitignore"
+if [[ -z $NCRF_MODELS ]]; then
+    NCRF_MODELS=$root/models
+    seed_models "$NCRF_MODELS"
+fi
+if [[ -z ${NCRF_ADMIN_TOKEN:-}${NCRF_ADMIN_TOKEN_FILE:-} ]]; then
+    export NCRF_ADMIN_TOKEN_FILE=$var/admin-token
+    make_token "$NCRF_ADMIN_TOKEN_FILE"
 fi
 
-printf '\nServing the models in %s. One trained into that folder goes live by itself:\n' \
-    "$models" >&2
-printf '  %q train --models %q --name NAME --train FILE\n\n' "$root/build/ncrf" "$models" >&2
+{
+    printf '\nServing the models in %s. One trained into that folder goes live by itself:\n' \
+        "$NCRF_MODELS"
+    printf '  %q train --models %q --name NAME --train FILE\n' "$root/build/ncrf" "$NCRF_MODELS"
+    printf 'Jobs posted to /v1/jobs read their files from %s.\n' "$NCRF_DATA_ROOT"
+    [[ -n ${NCRF_ADMIN_TOKEN:-} ]] || printf 'The admin token is in %s.\n' "$NCRF_ADMIN_TOKEN_FILE"
+    echo
+} >&2
+start_worker
 exec "$root/build/ncrfd" "$@"

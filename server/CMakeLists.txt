@@ -1,5 +1,3 @@
-foreach(part cli daemon)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(jobs)
+add_subdirectory(cli)
+add_subdirectory(daemon)

@@ -164,21 +164,29 @@ static ncrf_status read_words(parser *p, ncrf_text_list *operands, ncrf_error *e
     return NCRF_OK;
 }
 
+ncrf_status ncrf_preset_find(const ncrf_embedded_file *presets, const char *preset,
+                             const ncrf_embedded_file **file, ncrf_error *err)
+{
+    ncrf_error_set(err, NCRF_ERR_USAGE, "unknown preset \"%.64s\"; the built-in ones are:", preset);
+    for (*file = presets; (*file)->name; (*file)++) {
+        ncrf_str name = {(*file)->name, strcspn((*file)->name, ".")};
+        if (ncrf_str_is(name, preset))
+            return NCRF_OK;
+        ncrf_error_set(err, NCRF_ERR_USAGE, "%s %.*s", err->message, (int)name.size, name.data);
+    }
+    return NCRF_ERR_USAGE;
+}
+
 static ncrf_status read_preset(parser *p, const char *preset, ncrf_error *err)
 {
     const ncrf_command *command = p->command;
     if (strpbrk(preset, "./"))
         return ncrf_layer_from_file(&p->layers[PRESET], command->settings, preset, err);
-    ncrf_error_set(err, NCRF_ERR_USAGE,
-                   "unknown preset \"%.64s\"; give a .yaml file or one of:", preset);
-    for (const ncrf_embedded_file *file = command->presets; file->name; file++) {
-        ncrf_str name = {file->name, strcspn(file->name, ".")};
-        if (ncrf_str_is(name, preset))
-            return ncrf_layer_from_yaml(&p->layers[PRESET], command->settings, file->name,
-                                        file->content, err);
-        ncrf_error_set(err, NCRF_ERR_USAGE, "%s %.*s", err->message, (int)name.size, name.data);
-    }
-    return NCRF_ERR_USAGE;
+    const ncrf_embedded_file *file = NULL;
+    if (ncrf_preset_find(command->presets, preset, &file, err) != NCRF_OK)
+        return ncrf_fail(err, err->status, "%s; or give a .yaml file", err->message);
+    return ncrf_layer_from_yaml(&p->layers[PRESET], command->settings, file->name, file->content,
+                                err);
 }
 
 static ncrf_status choose_preset(parser *p, ncrf_error *err)

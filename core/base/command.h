@@ -27,6 +27,10 @@ ncrf_status ncrf_command_parse(const ncrf_command *command, int argc, char **arg
                                ncrf_arguments *arguments, ncrf_error *err);
 void ncrf_arguments_free(ncrf_arguments *arguments);
 
+/* The built-in preset of that name. The error for an unknown one lists them. */
+ncrf_status ncrf_preset_find(const ncrf_embedded_file *presets, const char *preset,
+                             const ncrf_embedded_file **file, ncrf_error *err);
+
 /* 0 for success, 2 for wrong usage, 1 for any other failure. */
 static inline int ncrf_exit_code(ncrf_status status)
 {

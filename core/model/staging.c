@@ -1,9 +1,9 @@
 /* Publishing a version. Beside its versions, a model's folder has:
  *
- *   .staging/<id>/      a version being written
+ *   .staging/<id>/      a version being written; a job's <id> is <job>.<attempt>
  *   .staging/<id>.lock  locked while its writer lives; made before the folder, removed after it
  *   .versions/<number>  an empty file for each number given out, which outlasts the version */
-#include "model/store.h"
+#include "model/staging.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,8 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/files.h"
-
+#define AREA ".staging"
+#define CLAIMS ".versions"
 #define LOCK_SUFFIX ".lock"
 
 enum {
@@ -39,7 +39,7 @@ static void remove_staged(const char *dir, const char *lock_path)
 static ncrf_status clear_if_abandoned(void *area, const char *entry, bool is_folder,
                                       ncrf_error *err)
 {
-    const char *suffix = strchr(entry, '.');
+    const char *suffix = strrchr(entry, '.');
     if (is_folder || !suffix || suffix == entry || strcmp(suffix, LOCK_SUFFIX) != 0)
         return NCRF_OK;
     ncrf_path lock_path;
@@ -56,15 +56,11 @@ static ncrf_status clear_if_abandoned(void *area, const char *entry, bool is_fol
     return NCRF_OK;
 }
 
-static ncrf_status choose_paths(ncrf_staging *staging, ncrf_error *err)
+static ncrf_status choose_paths(ncrf_staging *staging, const char *id, ncrf_error *err)
 {
-    uint64_t id = 0;
-    if (getentropy(&id, sizeof id) != 0)
-        return ncrf_fail_errno(err, "cannot name a staging folder");
-    char name[sizeof "0123456789abcdef" LOCK_SUFFIX];
-    (void)snprintf(name, sizeof name, "%016" PRIx64, id);
-    NCRF_TRY(ncrf_path_join(&staging->dir, staging->area.text, name, err));
-    (void)snprintf(name, sizeof name, "%016" PRIx64 LOCK_SUFFIX, id);
+    char name[NAME_MAX + 1];
+    (void)snprintf(name, sizeof name, "%s" LOCK_SUFFIX, id);
+    NCRF_TRY(ncrf_path_join(&staging->dir, staging->area.text, id, err));
     return ncrf_path_join(&staging->lock_path, staging->area.text, name, err);
 }
 
@@ -73,7 +69,6 @@ static ncrf_status take_lock(ncrf_staging *staging, ncrf_error *err)
 {
     const char *path = staging->lock_path.text;
     NCRF_TRY(ncrf_folder_make(staging->area.text, err));
-    NCRF_TRY(choose_paths(staging, err));
     int lock = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (lock < 0)
         return ncrf_fail_errno(err, "cannot create %s", path);
@@ -88,11 +83,12 @@ static ncrf_status take_lock(ncrf_staging *staging, ncrf_error *err)
 }
 
 static ncrf_status begin(ncrf_staging *staging, const char *models, const char *name,
-                         ncrf_error *err)
+                         const char *id, ncrf_error *err)
 {
     NCRF_TRY(ncrf_path_join(&staging->model, models, name, err));
-    NCRF_TRY(ncrf_path_join(&staging->area, staging->model.text, ".staging", err));
-    NCRF_TRY(ncrf_path_join(&staging->claims, staging->model.text, ".versions", err));
+    NCRF_TRY(ncrf_path_join(&staging->area, staging->model.text, AREA, err));
+    NCRF_TRY(ncrf_path_join(&staging->claims, staging->model.text, CLAIMS, err));
+    NCRF_TRY(choose_paths(staging, id, err));
     /* Clearing is a courtesy, and comes first so that it makes room on a full disk. */
     (void)ncrf_folder_each(staging->area.text, clear_if_abandoned, staging->area.text, err);
 
@@ -102,10 +98,9 @@ static ncrf_status begin(ncrf_staging *staging, const char *models, const char *
     return status == NCRF_OK ? ncrf_folder_make(staging->dir.text, err) : status;
 }
 
-ncrf_status ncrf_staging_begin(const char *models, const char *name, ncrf_staging **out,
-                               ncrf_error *err)
+static ncrf_status begin_as(const char *models, const char *name, const char *id,
+                            ncrf_staging **out, ncrf_error *err)
 {
-    *out = NULL;
     NCRF_TRY(ncrf_store_check_name(ncrf_str_of(name), err));
     if (!*models)
         return ncrf_fail(err, NCRF_ERR_USAGE, "the path of the models folder is empty");
@@ -113,11 +108,71 @@ ncrf_status ncrf_staging_begin(const char *models, const char *name, ncrf_stagin
     if (!staging)
         return ncrf_fail_memory(err);
     staging->lock = -1;
-    ncrf_status status = begin(staging, models, name, err);
+    ncrf_status status = begin(staging, models, name, id, err);
     if (status == NCRF_OK)
         *out = staging;
     else
         ncrf_staging_end(staging);
+    return status;
+}
+
+ncrf_status ncrf_staging_begin(const char *models, const char *name, ncrf_staging **out,
+                               ncrf_error *err)
+{
+    *out = NULL;
+    uint64_t bits = 0;
+    if (getentropy(&bits, sizeof bits) != 0)
+        return ncrf_fail_errno(err, "cannot name a staging folder");
+    char id[sizeof "0123456789abcdef"];
+    (void)snprintf(id, sizeof id, "%016" PRIx64, bits);
+    return begin_as(models, name, id, out, err);
+}
+
+ncrf_status ncrf_staging_discard(const char *models, const char *name, const char *path,
+                                 ncrf_error *err)
+{
+    ncrf_staging *bin = NULL;
+    NCRF_TRY(ncrf_staging_begin(models, name, &bin, err));
+    ncrf_path moved;
+    ncrf_status status = ncrf_path_join(&moved, bin->dir.text, "discarded", err);
+    if (status == NCRF_OK && rename(path, moved.text) != 0 && errno != ENOENT)
+        status = ncrf_fail_errno(err, "cannot remove %s", path);
+    ncrf_staging_end(bin);
+    return status;
+}
+
+typedef struct {
+    const char *models, *name, *job, *area;
+    size_t attempt;
+} fence;
+
+static ncrf_status discard_if_earlier(void *context, const char *entry, bool is_folder,
+                                      ncrf_error *err)
+{
+    const fence *f = context;
+    size_t size = strlen(f->job);
+    if (!is_folder || strncmp(entry, f->job, size) != 0 || entry[size] != '.' ||
+        strtoull(entry + size + 1, NULL, 10) >= f->attempt)
+        return NCRF_OK;
+    ncrf_path path;
+    NCRF_TRY(ncrf_path_join(&path, f->area, entry, err));
+    return ncrf_staging_discard(f->models, f->name, path.text, err);
+}
+
+ncrf_status ncrf_staging_begin_attempt(const char *models, const char *name, const char *job,
+                                       size_t attempt, ncrf_staging **out, ncrf_error *err)
+{
+    *out = NULL;
+    NCRF_TRY(ncrf_store_check_name(ncrf_str_of(job), err));
+    char id[NCRF_MAX_NAME + sizeof ".18446744073709551615"];
+    (void)snprintf(id, sizeof id, "%s.%zu", job, attempt);
+    NCRF_TRY(begin_as(models, name, id, out, err));
+    fence f = {models, name, job, (*out)->area.text, attempt};
+    ncrf_status status = ncrf_folder_each(f.area, discard_if_earlier, &f, err);
+    if (status != NCRF_OK) {
+        ncrf_staging_end(*out);
+        *out = NULL;
+    }
     return status;
 }
 
@@ -155,12 +210,10 @@ static int rename_to_new(const char *from, const char *to)
 static ncrf_status publish_as(const ncrf_staging *staging, uint32_t version, bool *published,
                               ncrf_error *err)
 {
-    char name[sizeof "4294967295"];
-    (void)snprintf(name, sizeof name, "%" PRIu32, version);
     ncrf_path claim;
     ncrf_path target;
-    NCRF_TRY(ncrf_path_join(&claim, staging->claims.text, name, err));
-    NCRF_TRY(ncrf_path_join(&target, staging->model.text, name, err));
+    NCRF_TRY(ncrf_store_version_path(&claim, staging->claims.text, version, err));
+    NCRF_TRY(ncrf_store_version_path(&target, staging->model.text, version, err));
 
     int file = open(claim.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (file < 0)
@@ -207,6 +260,19 @@ ncrf_status ncrf_staging_publish(ncrf_staging *staging, uint32_t *version, ncrf_
                          "version %" PRIu32 " is published, but may not outlast a crash: %s",
                          *version, err->message);
     return NCRF_OK;
+}
+
+ncrf_status ncrf_staging_reserve(const char *model_dir, uint32_t version, ncrf_error *err)
+{
+    ncrf_path claims;
+    ncrf_path claim;
+    NCRF_TRY(ncrf_path_join(&claims, model_dir, CLAIMS, err));
+    NCRF_TRY(ncrf_store_version_path(&claim, claims.text, version, err));
+    if (access(claim.text, F_OK) == 0)
+        return NCRF_OK;
+    NCRF_TRY(ncrf_folder_make(claims.text, err));
+    NCRF_TRY(ncrf_file_write(claim.text, "", 0, err));
+    return ncrf_folder_sync(claims.text, err);
 }
 
 void ncrf_staging_end(ncrf_staging *staging)

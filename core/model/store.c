@@ -1,10 +1,11 @@
 #include "model/store.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/files.h"
-#include "model/manifest.h"
+#include "model/snapshot.h"
 
 static bool is_digit(char c)
 {
@@ -43,6 +44,14 @@ uint32_t ncrf_store_parse_version(const char *text)
             return 0;
     }
     return (uint32_t)version;
+}
+
+ncrf_status ncrf_store_version_path(ncrf_path *path, const char *dir, uint32_t version,
+                                    ncrf_error *err)
+{
+    char name[sizeof "4294967295"];
+    (void)snprintf(name, sizeof name, "%" PRIu32, version);
+    return ncrf_path_join(path, dir, name, err);
 }
 
 static ncrf_status add_name(void *list, const char *entry, bool is_folder, ncrf_error *err)
@@ -97,7 +106,45 @@ ncrf_status ncrf_store_versions(const char *model_dir, ncrf_version_list *newest
 ncrf_status ncrf_store_candidates(const char *model_dir, ncrf_version_list *versions,
                                   ncrf_error *err)
 {
-    return ncrf_store_versions(model_dir, versions, err);
+    uint32_t pinned = 0;
+    NCRF_TRY(ncrf_store_versions(model_dir, versions, err));
+    NCRF_TRY(ncrf_store_pinned(model_dir, &pinned, err));
+    for (size_t i = 0; i < versions->count; i++) {
+        if (versions->items[i] == pinned) {
+            memmove(versions->items + 1, versions->items, i * sizeof *versions->items);
+            versions->items[0] = pinned;
+        }
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status is_from_job(const char *model_dir, uint32_t version, const char *job, bool *is,
+                               ncrf_error *err)
+{
+    ncrf_path dir;
+    json_t *manifest = NULL;
+    NCRF_TRY(ncrf_store_version_path(&dir, model_dir, version, err));
+    ncrf_status status = ncrf_snapshot_read_manifest(dir.text, &manifest, err);
+    const char *recorded = json_string_value(json_object_get(manifest, "job"));
+    *is = recorded && strcmp(recorded, job) == 0;
+    json_decref(manifest);
+    /* A damaged version will never serve, so it counts for nothing. */
+    return status == NCRF_ERR_IO || status == NCRF_ERR_MEMORY ? status : NCRF_OK;
+}
+
+ncrf_status ncrf_store_find_job(const char *model_dir, const char *job, uint32_t *version,
+                                ncrf_error *err)
+{
+    ncrf_version_list versions = {0};
+    ncrf_status status = ncrf_store_versions(model_dir, &versions, err);
+    *version = 0;
+    for (size_t i = 0; i < versions.count && status == NCRF_OK && *version == 0; i++) {
+        bool found = false;
+        status = is_from_job(model_dir, versions.items[i], job, &found, err);
+        *version = found ? versions.items[i] : 0;
+    }
+    free(versions.items);
+    return status;
 }
 
 uint64_t ncrf_store_stamp(const char *dir)

@@ -11,7 +11,8 @@ typedef struct {
     ncrf_status (*run)(const void *options, const ncrf_text_list *operands, ncrf_error *err);
 } cli_subcommand;
 
-extern const cli_subcommand cli_train, cli_eval, cli_tag, cli_bench, cli_models;
+extern const cli_subcommand cli_train, cli_eval, cli_tag, cli_bench, cli_models, cli_jobs,
+    cli_worker;
 
 /* A row of a settings table, for the file's own `options` type. */
 #define CLI_ROW(field, kind, ...)                                                                  \
@@ -29,6 +30,9 @@ extern const cli_subcommand cli_train, cli_eval, cli_tag, cli_bench, cli_models;
 #define CLI_ENCODING_ROW                                                                           \
     CLI_ROW(encoding, TEXT, .flag = "NAME",                                                        \
             .help = "The input's encoding, as iconv names it, if it is not UTF-8.")
+#define CLI_QUEUE_ROW                                                                              \
+    CLI_ROW(queue, TEXT, .flag = "URL", .local = true,                                             \
+            .help = "The job queue: sqlite:PATH or redis://[:PASSWORD@]HOST:PORT. Required.")
 #define CLI_JSON_ROW CLI_ROW(json, BOOL, .flag = "", .help = "Print JSON.")
 
 /* Opens what --model names, and warns if a newer version was passed over. */

@@ -1,20 +1,25 @@
-/* ncrf models: lists, shows and verifies the versions in a models folder. */
+/* ncrf models: lists, shows and verifies the versions in a models folder. curate.c changes it. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/cli.h"
 #include "cli/console.h"
+#include "cli/curate.h"
 #include "cli/summary.h"
 #include "model/snapshot.h"
 #include "model/store.h"
 
 typedef struct {
     char *models;
+    size_t keep;
     bool json;
 } options;
 
 static const ncrf_setting settings[] = {
     CLI_ROW(models, TEXT, .initial = "models", .flag = "DIR", .help = "The models folder."),
+    CLI_ROW(keep, COUNT, .initial = "3", .min = 1, .max = 1e6, .flag = "N",
+            .help = "How many of the newest versions prune leaves, besides the pinned and the "
+                    "served one."),
     CLI_JSON_ROW,
     {0},
 };
@@ -69,7 +74,8 @@ static ncrf_status find_serving(const survey *s, uint32_t *version, ncrf_error *
     return status == NCRF_ERR_MEMORY ? status : NCRF_OK;
 }
 
-static ncrf_status list_version(survey *s, uint32_t version, bool serves, ncrf_error *err)
+static ncrf_status list_version(survey *s, uint32_t version, bool serves, bool pinned,
+                                ncrf_error *err)
 {
     char dir[PATH_MAX];
     NCRF_TRY(version_dir(s, version, dir, err));
@@ -83,10 +89,10 @@ static ncrf_status list_version(survey *s, uint32_t version, bool serves, ncrf_e
     const char *created = cli_text(manifest, "created");
     const char *method = cli_text(manifest, "method");
     double accuracy = cli_number(json_object_get(manifest, "dev"), "accuracy");
-    ncrf_buffer_printf(&s->out, "%s  %-8s dev %6.2f%%%s\n", created, method, 100 * accuracy,
-                       serves ? "  serves" : "");
-    json_t *members = json_pack("{sb ss ss sf}", "serves", serves, "created", created, "method",
-                                method, "dev_accuracy", accuracy);
+    ncrf_buffer_printf(&s->out, "%s  %-8s dev %6.2f%%%s%s\n", created, method, 100 * accuracy,
+                       serves ? "  serves" : "", pinned ? "  pinned" : "");
+    json_t *members = json_pack("{sb sb ss ss sf}", "serves", serves, "pinned", pinned, "created",
+                                created, "method", method, "dev_accuracy", accuracy);
     json_decref(manifest);
     return add_row(s, version, members, &fault, err);
 }
@@ -95,8 +101,12 @@ static ncrf_status list(survey *s, const ncrf_version_list *versions, ncrf_error
 {
     uint32_t serving = 0;
     NCRF_TRY(find_serving(s, &serving, err));
-    for (size_t i = versions->count; i-- > 0;)
-        NCRF_TRY(list_version(s, versions->items[i], versions->items[i] == serving, err));
+    uint32_t pinned = 0;
+    (void)ncrf_store_pinned(s->dir, &pinned, err); /* find_serving has warned of any fault. */
+    for (size_t i = versions->count; i-- > 0;) {
+        uint32_t version = versions->items[i];
+        NCRF_TRY(list_version(s, version, version == serving, version == pinned, err));
+    }
     return NCRF_OK;
 }
 
@@ -215,10 +225,16 @@ static action find_action(const char *name)
 
 static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_error *err)
 {
+    const options *o = values;
+    cli_change *change = cli_find_change(operands->items[0]);
+    if (change)
+        return cli_curate(change, o->models, o->keep, o->json, operands, err);
     action act = find_action(operands->items[0]);
     if (!act)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "unknown action \"%s\"; use list, show or verify",
-                         operands->items[0]);
+        return ncrf_fail(
+            err, NCRF_ERR_USAGE,
+            "unknown action \"%s\"; use list, show, verify, pin, unpin, prune or publish",
+            operands->items[0]);
     survey s = {.options = values, .rows = json_array()};
     if (!s.rows)
         return ncrf_fail_memory(err);
@@ -233,8 +249,8 @@ static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_
 
 const cli_subcommand cli_models = {
     .command = {.name = "ncrf models",
-                .synopsis = "list|show|verify [OPTION...] [NAME [VERSION]]",
-                .summary = "List the versions in a models folder, show one, or verify them.",
+                .synopsis = "list|show|verify|pin|unpin|prune|publish [OPTION...] [NAME [VERSION]]",
+                .summary = "Inspect the versions in a models folder, pin one, or remove old ones.",
                 .settings = settings,
                 .min_operands = 1,
                 .max_operands = 3},

@@ -17,7 +17,7 @@ enum {
     USUAL_COLUMNS = 80
 };
 
-static const char *const stage_names[] = {
+const char *const cli_stage_names[NCRF_STAGE_FINISHING + 1] = {
     [NCRF_STAGE_READING] = "reading",
     [NCRF_STAGE_VECTORS] = "word vectors",
     [NCRF_STAGE_EPOCHS] = "training",
@@ -45,16 +45,23 @@ static size_t terminal_columns(void)
                                                                        : USUAL_COLUMNS;
 }
 
-static void draw(cli_progress *bar, const ncrf_train_progress *progress, double now)
+double cli_seconds_left(double elapsed, double fraction)
 {
+    return fraction >= 0.001 && elapsed > 0 ? elapsed * fmax(1 - fraction, 0) / fraction : NAN;
+}
+
+void cli_progress_draw(cli_progress *bar, const ncrf_train_progress *progress, double seconds_left)
+{
+    if (!bar->terminal)
+        return;
     double done = fmin(fmax(progress->fraction, 0), 1);
     ncrf_buffer line = {0};
-    ncrf_buffer_printf(&line, "%-12s [", stage_names[progress->stage]);
+    ncrf_buffer_printf(&line, "%-12s [", cli_stage_names[progress->stage]);
     for (int cell = 0; cell < BAR_CELLS; cell++)
         ncrf_buffer_add_text(&line, cell < lround(done * BAR_CELLS) ? "#" : "-");
     ncrf_buffer_printf(&line, "] %3.0f%%", 100 * done);
-    if (done >= 0.001 && now > bar->stage_start) {
-        long left = lround(ceil((now - bar->stage_start) * (1 - done) / done));
+    if (!isnan(seconds_left)) {
+        long left = lround(ceil(seconds_left));
         ncrf_buffer_printf(&line, "  %ld:%02ld left", left / 60, left % 60);
     }
     if (progress->stage == NCRF_STAGE_EPOCHS && progress->epoch > 0)
@@ -65,7 +72,7 @@ static void draw(cli_progress *bar, const ncrf_train_progress *progress, double 
                       (int)ncrf_min(line.size, terminal_columns() - 1), line.data);
     ncrf_buffer_free(&line);
     bar->drawn = true;
-    bar->last_draw = now;
+    bar->last_draw = ncrf_now();
 }
 
 void cli_progress_show(cli_progress *bar, const ncrf_train_progress *progress)
@@ -81,6 +88,7 @@ void cli_progress_show(cli_progress *bar, const ncrf_train_progress *progress)
         cli_say("epoch %zu: loss %.4f, dev accuracy %.2f%% (best %.2f%%)", progress->epoch,
                 progress->loss, 100 * progress->dev_accuracy, 100 * progress->best_accuracy);
     }
-    if (bar->terminal && (!bar->drawn || now - bar->last_draw >= REDRAW_SECONDS))
-        draw(bar, progress, now);
+    if (!bar->drawn || now - bar->last_draw >= REDRAW_SECONDS)
+        cli_progress_draw(bar, progress,
+                          cli_seconds_left(now - bar->stage_start, progress->fraction));
 }

@@ -6,9 +6,8 @@
 #include "cli/cli.h"
 #include "cli/console.h"
 #include "cli/progress.h"
-#include "model/store.h"
-
-extern const ncrf_embedded_file cli_presets[];
+#include "jobs/request.h"
+#include "model/rejected.h"
 
 static atomic_bool interrupted;
 
@@ -41,6 +40,22 @@ static void on_note(void *bar, const char *message)
     cli_say("%s", message);
 }
 
+/* `err` holds the gate's verdict, and gains what to do about it. */
+static void keep_rejected(const ncrf_train_options *options, const ncrf_staging *staging,
+                          ncrf_error *err)
+{
+    const char *id = strrchr(ncrf_staging_dir(staging), '/') + 1;
+    ncrf_path kept;
+    cli_say("ncrf: %s", err->message);
+    if (ncrf_rejected_keep(staging, options->models, options->name, id, &kept, err) != NCRF_OK)
+        return;
+    cli_say("the model is kept for %d days in %s", NCRF_REJECTED_DAYS, kept.text);
+    ncrf_error_set(err, NCRF_ERR_REJECTED,
+                   "nothing was published; to publish it anyway, run: ncrf models publish "
+                   "--models %s %s %s",
+                   options->models, options->name, id);
+}
+
 static ncrf_status train_and_publish(const ncrf_train_options *options, uint32_t *version,
                                      ncrf_error *err)
 {
@@ -54,6 +69,8 @@ static ncrf_status train_and_publish(const ncrf_train_options *options, uint32_t
         status = ncrf_fail(err, NCRF_ERR_CANCELLED, "interrupted; nothing was published");
     if (status == NCRF_OK)
         status = ncrf_staging_publish(staging, version, err);
+    else if (status == NCRF_ERR_REJECTED)
+        keep_rejected(options, staging, err);
     ncrf_staging_end(staging);
     return status;
 }
@@ -87,7 +104,7 @@ const cli_subcommand cli_train = {
                 .synopsis = "--name NAME --train FILE... [OPTION...]",
                 .summary = "Train a model, and publish it as the next version of its name.",
                 .settings = ncrf_train_settings,
-                .presets = cli_presets},
+                .presets = ncrf_presets},
     .options_size = sizeof(ncrf_train_options),
     .run = run,
 };

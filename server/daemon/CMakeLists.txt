@@ -5,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c routes/*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(ncrf_daemon STATIC ${sources})
 target_include_directories(ncrf_daemon PUBLIC ..)
-target_link_libraries(ncrf_daemon PUBLIC ncrf_core PkgConfig::MICROHTTPD)
+target_link_libraries(ncrf_daemon PUBLIC ncrf_core ncrf_jobs PkgConfig::MICROHTTPD)
 
 add_executable(ncrfd main.c)
 target_link_libraries(ncrfd PRIVATE ncrf_daemon)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "daemon/admin.h"
 #include "daemon/http.h"
 #include "daemon/listener.h"
 #include "daemon/watcher.h"
@@ -25,6 +26,7 @@ static ncrf_status start(daemon_parts *parts, ncrf_error *err)
     const ncrf_daemon_options *options = service->options;
     NCRF_TRY(ncrf_listen(options->listen, &parts->listener, err));
     NCRF_TRY(ncrf_log_new(STDERR_FILENO, options->log_level, &service->log, err));
+    NCRF_TRY(ncrf_admin_start(service, err));
     NCRF_TRY(ncrf_registry_new(&service->registry, err));
     NCRF_TRY(ncrf_batcher_new(options, &service->metrics, &service->batcher, err));
     NCRF_TRY(ncrf_watcher_start(service, &parts->watcher, err));
@@ -65,7 +67,9 @@ static void drain(daemon_parts *parts, int signals)
 
 static void stop(daemon_parts *parts)
 {
+    ncrf_admin_close(parts->service.admin);
     ncrf_http_stop(parts->http);
+    ncrf_admin_free(parts->service.admin);
     if (parts->listener.fd >= 0)
         close(parts->listener.fd);
     ncrf_batcher_free(parts->service.batcher);

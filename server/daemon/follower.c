@@ -102,7 +102,9 @@ static size_t load_best(ncrf_follower *follower, ncrf_service *service, const ch
                         const ncrf_version_list *versions, uint32_t lowest)
 {
     size_t loads = 0;
-    for (size_t i = 0; i < versions->count && versions->items[i] >= lowest; i++) {
+    for (size_t i = 0; i < versions->count; i++) {
+        if (versions->items[i] < lowest)
+            continue;
         candidate next = {.version = versions->items[i]};
         (void)snprintf(next.dir, sizeof next.dir, "%s/%u", model_dir, next.version);
         next.stamp = ncrf_store_stamp(next.dir);

@@ -25,6 +25,13 @@ const ncrf_setting ncrf_daemon_settings[] = {
                 "core."),
     ROW(default_model, TEXT, .flag = "NAME",
         .help = "The model for requests that name none. Not needed while only one is loaded."),
+    ROW(queue, TEXT, .flag = "URL", .local = true,
+        .help = "The queue behind /v1/jobs: sqlite:PATH or redis://[:PASSWORD@]HOST:PORT."),
+    ROW(admin_token, TEXT, .local = true,
+        .help = "The token of the admin routes, best given as NCRF_ADMIN_TOKEN. Without one they "
+                "are off."),
+    ROW(admin_token_file, TEXT, .flag = "FILE", .local = true,
+        .help = "A file that holds the token, if admin_token is not set. It is read at the start."),
     ROW(log_level, CHOICE, .initial = "info", .choices = NCRF_LOG_CHOICES, .flag = "LEVEL",
         .help = "The least level that is logged. debug adds a line for each request."),
     RANGE(poll_interval, NUMBER, "1", 0.001, 86400, "Seconds between looks at the models folder."),

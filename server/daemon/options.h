@@ -8,6 +8,7 @@
 
 typedef struct {
     char *models, *listen, *default_model;
+    char *queue, *admin_token, *admin_token_file;
     ncrf_backend backend;
     size_t threads;
     ncrf_log_level log_level;

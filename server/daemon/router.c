@@ -11,6 +11,12 @@ const ncrf_route ncrf_routes[] = {
     {"GET", "/metrics", .answer = ncrf_route_metrics_page, .probe = true},
     {"GET", "/v1/models", .answer = ncrf_route_models},
     {"GET", "/v1/models/{name}", .answer = ncrf_route_model},
+    {"PUT", "/v1/models/{name}/pin", .steps = &ncrf_route_pin.steps},
+    {"DELETE", "/v1/models/{name}/pin", .steps = &ncrf_route_unpin.steps},
+    {"POST", "/v1/jobs", .steps = &ncrf_route_submit_job.steps},
+    {"GET", "/v1/jobs", .steps = &ncrf_route_list_jobs.steps},
+    {"GET", "/v1/jobs/{id}", .steps = &ncrf_route_show_job.steps},
+    {"DELETE", "/v1/jobs/{id}", .steps = &ncrf_route_cancel_job.steps},
     {NULL, .path = "other"},
 };
 _Static_assert(NCRF_COUNT(ncrf_routes) <= NCRF_MAX_ROUTES, "each route needs its metrics");
@@ -45,6 +51,8 @@ const ncrf_route *ncrf_route_find(ncrf_exchange *exchange, const char *method, c
         if (strcmp(route->method, wanted) == 0) {
             reply->allow[0] = '\0';
             exchange->steps = route->steps;
+            if (route->steps && route->steps->run == ncrf_admin_run)
+                ncrf_admin_authorize(exchange);
             return route;
         }
         add_allowed(reply, route->method);

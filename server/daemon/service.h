@@ -7,11 +7,14 @@
 #include "daemon/options.h"
 #include "daemon/registry.h"
 
+typedef struct ncrf_admin ncrf_admin;
+
 typedef struct {
     const ncrf_daemon_options *options;
     ncrf_log *log;
     ncrf_registry *registry;
     ncrf_batcher *batcher;
+    ncrf_admin *admin;
     ncrf_metrics metrics;
     atomic_bool draining;
 } ncrf_service;

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import corpus
+import jobs
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("NCRF_BUILD", ROOT / "build")).resolve()
@@ -126,3 +127,10 @@ def data() -> Path:
     if DATA is None:
         pytest.skip("NCRF_DATA does not name a folder of corpora")
     return DATA
+
+
+@pytest.fixture(params=[jobs.Sqlite, jobs.Redis], ids=["sqlite", "redis"])
+def site(request, ncrf, ncrfd, models, tmp_path):
+    """A daemon and a queue of each kind, with no worker yet."""
+    with jobs.Site(ncrf, ncrfd, models, tmp_path, request.param) as running:
+        yield running

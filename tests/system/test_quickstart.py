@@ -4,14 +4,18 @@ import contextlib
 import http.client
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 import corpus
+from daemon import wait_until
+from jobs import is_running
 
 
 def tag(port: int, request: dict) -> dict | None:
@@ -34,6 +38,17 @@ def await_version(script, port: int, version: int, request: dict, seconds: float
     return reply["sentences"][0]["tags"]
 
 
+def post_job(port: int, token: str, job: dict):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as client:
+        client.request("POST", "/v1/jobs", json.dumps(job), {"Authorization": f"Bearer {token}"})
+        assert client.getresponse().status == 202
+
+
+def worker_of(script) -> int:
+    (child,) = Path(f"/proc/{script.pid}/task/{script.pid}/children").read_text().split()
+    return int(child)
+
+
 @pytest.mark.long
 def test_quickstart_serves_english_and_then_a_new_model(root, corpora, tmp_path):
     clone = tmp_path / "a clone"
@@ -48,14 +63,31 @@ def test_quickstart_serves_english_and_then_a_new_model(root, corpora, tmp_path)
 
             (sentence,) = corpus.generate(1, seed=1)
             for name, version in ("toy", 1), ("en", 2):
-                train = ["build/ncrf", "train", "--name", name, "--train", corpora.train]
+                train = ["build/ncrf", "train", "--name", name, "--train", corpora.train, "--force"]
                 subprocess.run(train, cwd=clone, check=True)
                 request = {"model": name, "sentences": [corpus.forms(sentence)]}
                 assert await_version(script, port, version, request, 30) == corpus.tags(sentence)
 
+            token = clone / "var/admin-token"
+            assert token.stat().st_mode & 0o077 == 0
+            shutil.copy(corpora.train, clone / "var/data")
+            post_job(port, token.read_text(), {"model": "job", "train": [corpora.train.name]})
+            request = {"model": "job", "sentences": [corpus.forms(sentence)]}
+            assert await_version(script, port, 1, request, 60) == corpus.tags(sentence)
+
+            worker = worker_of(script)
             script.terminate()
             assert script.wait(30) == 0
+            wait_until(lambda: not is_running(worker), "the worker to stop")
         finally:
             if script.poll() is None:
                 os.killpg(script.pid, signal.SIGKILL)
+
+    with subprocess.Popen(command, cwd=tmp_path) as script:
+        try:
+            await_version(script, port, 1, request, 600)
+            worker = worker_of(script)
+        finally:
+            script.kill()
+    wait_until(lambda: not is_running(worker), "the worker to follow a killed daemon")
     assert subprocess.check_output(["git", "status", "--porcelain"], cwd=clone) == b""

@@ -177,7 +177,7 @@ static void each_layer_beats_those_beneath(void **state)
     refuse(state, "", "", "NCRF_MAX_SIZE: max_size must be");
     unsetenv("NCRF_MAX_SIZE");
     unsetenv("NCRF_FILES");
-    refuse(state, "", "--preset huge", "one of: plain big");
+    refuse(state, "", "--preset huge", "ones are: plain big");
 }
 
 int main(void)

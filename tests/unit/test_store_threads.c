@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "model/store.h"
+#include "model/staging.h"
 #include "support/check.h"
 #include "support/snapshots.h"
 

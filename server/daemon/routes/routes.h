@@ -2,7 +2,7 @@
 #ifndef NCRF_DAEMON_ROUTES_ROUTES_H
 #define NCRF_DAEMON_ROUTES_ROUTES_H
 
-#include "daemon/exchange.h"
+#include "daemon/admin.h"
 
 extern const ncrf_route_steps ncrf_route_tag;
 void ncrf_route_health(ncrf_exchange *exchange);
@@ -10,6 +10,8 @@ void ncrf_route_ready(ncrf_exchange *exchange);
 void ncrf_route_metrics_page(ncrf_exchange *exchange);
 void ncrf_route_models(ncrf_exchange *exchange);
 void ncrf_route_model(ncrf_exchange *exchange);
+extern const ncrf_admin_route ncrf_route_pin, ncrf_route_unpin, ncrf_route_submit_job,
+    ncrf_route_list_jobs, ncrf_route_show_job, ncrf_route_cancel_job;
 
 /* Why the daemon is not ready, or NULL if it is. */
 const char *ncrf_unready_reason(const ncrf_service *service);

@@ -1,0 +1,154 @@
+#include "cli/curate.h"
+
+#include <stdlib.h>
+
+#include "cli/console.h"
+#include "jobs/rollback.h"
+#include "model/rejected.h"
+
+struct cli_curation {
+    const char *models, *name, *argument; /* The last two may be NULL. */
+    size_t keep;
+    ncrf_buffer text; /* What was done, for people, */
+    json_t *outcome;  /* and for --json. */
+};
+
+static ncrf_status parse_version(const char *text, uint32_t *version, ncrf_error *err)
+{
+    *version = ncrf_store_parse_version(text);
+    if (*version == 0)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "a version is a number from 1, not \"%s\"", text);
+    return NCRF_OK;
+}
+
+static ncrf_status pin(cli_curation *c, ncrf_error *err)
+{
+    if (!c->argument)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "usage: ncrf models pin NAME VERSION");
+    uint32_t version = 0;
+    NCRF_TRY(parse_version(c->argument, &version, err));
+    NCRF_TRY(ncrf_rollback(c->models, c->name, version, &c->outcome, err));
+    ncrf_buffer_printf(&c->text, "%s is pinned to version %u\n", c->name, version);
+    return NCRF_OK;
+}
+
+static ncrf_status unpin(cli_curation *c, ncrf_error *err)
+{
+    if (!c->name || c->argument)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "usage: ncrf models unpin NAME");
+    NCRF_TRY(ncrf_rollback(c->models, c->name, 0, &c->outcome, err));
+    double version = cli_number(c->outcome, "version");
+    if (version > 0)
+        ncrf_buffer_printf(&c->text, "%s is not pinned; version %.0f will serve\n", c->name,
+                           version);
+    else
+        ncrf_buffer_printf(&c->text, "%s is not pinned, and no version can serve\n", c->name);
+    return NCRF_OK;
+}
+
+static ncrf_status publish(cli_curation *c, ncrf_error *err)
+{
+    if (!c->argument)
+        return ncrf_fail(err, NCRF_ERR_USAGE,
+                         "usage: ncrf models publish NAME ID, with the id of a rejected model");
+    uint32_t version = 0;
+    NCRF_TRY(ncrf_rejected_publish(c->models, c->name, c->argument, &version, err));
+    ncrf_buffer_printf(&c->text, "published %s version %u\n", c->name, version);
+    c->outcome = json_pack("{ss sI}", "name", c->name, "version", (json_int_t)version);
+    return NCRF_OK;
+}
+
+static ncrf_status remove_version(cli_curation *c, const char *name, uint32_t version,
+                                  ncrf_error *err)
+{
+    NCRF_TRY(ncrf_store_remove(c->models, name, version, err));
+    ncrf_buffer_printf(&c->text, "removed %s/%u\n", name, version);
+    json_t *row = json_pack("{ss sI}", "name", name, "version", (json_int_t)version);
+    bool noted = json_array_append_new(json_object_get(c->outcome, "removed"), row) == 0;
+    return noted ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+static ncrf_status prune_versions(cli_curation *c, const char *name, ncrf_version_list *versions,
+                                  ncrf_error *err)
+{
+    ncrf_path dir;
+    uint32_t serving = 0;
+    NCRF_TRY(ncrf_path_join(&dir, c->models, name, err));
+    NCRF_TRY(ncrf_store_versions(dir.text, versions, err));
+    if (!c->argument && versions->count <= c->keep)
+        return NCRF_OK;
+    if (ncrf_serving_version(dir.text, &serving, err) != NCRF_OK)
+        return ncrf_fail(err, err->status, "no version of %s can serve, so none was removed: %s",
+                         name, err->message);
+    if (c->argument) {
+        uint32_t version = 0;
+        NCRF_TRY(parse_version(c->argument, &version, err));
+        if (version == serving)
+            return ncrf_fail(err, NCRF_ERR_REJECTED, "%s/%u is the version that serves", name,
+                             version);
+        return remove_version(c, name, version, err);
+    }
+    for (size_t i = versions->count; i-- > c->keep;) {
+        uint32_t version = versions->items[i];
+        ncrf_status status = version == serving ? NCRF_OK : remove_version(c, name, version, err);
+        /* It is pinned, or someone else has removed it. */
+        if (status != NCRF_ERR_REJECTED && status != NCRF_ERR_NOT_FOUND)
+            NCRF_TRY(status);
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status prune_model(cli_curation *c, const char *name, ncrf_error *err)
+{
+    ncrf_version_list versions = {0};
+    ncrf_status status = prune_versions(c, name, &versions, err);
+    free(versions.items);
+    return status == NCRF_OK ? ncrf_rejected_expire(c->models, name, err) : status;
+}
+
+static ncrf_status prune(cli_curation *c, ncrf_error *err)
+{
+    c->outcome = json_pack("{s[]}", "removed");
+    if (c->name)
+        return prune_model(c, c->name, err);
+    ncrf_name_list names = {0};
+    ncrf_status status = ncrf_store_names(c->models, &names, err);
+    for (size_t i = 0; i < names.count && status == NCRF_OK; i++)
+        status = prune_model(c, names.items[i].text, err);
+    free(names.items);
+    return status;
+}
+
+cli_change *cli_find_change(const char *action)
+{
+    static const struct {
+        const char *action;
+        cli_change *change;
+    } changes[] = {{"pin", pin}, {"unpin", unpin}, {"prune", prune}, {"publish", publish}};
+    for (size_t i = 0; i < NCRF_COUNT(changes); i++)
+        if (strcmp(action, changes[i].action) == 0)
+            return changes[i].change;
+    return NULL;
+}
+
+ncrf_status cli_curate(cli_change *change, const char *models, size_t keep, bool json,
+                       const ncrf_text_list *operands, ncrf_error *err)
+{
+    cli_curation c = {.models = models,
+                      .name = operands->count > 1 ? operands->items[1] : NULL,
+                      .argument = operands->count > 2 ? operands->items[2] : NULL,
+                      .keep = keep};
+    if (c.name)
+        NCRF_TRY(ncrf_store_check_name(ncrf_str_of(c.name), err));
+    ncrf_status status = change(&c, err);
+    if (json) {
+        c.text.size = 0;
+        if (status == NCRF_OK)
+            cli_add_json(&c.text, c.outcome);
+    }
+    /* What was removed before a failure is told too. */
+    ncrf_status written = cli_write(&c.text, status == NCRF_OK ? err : &(ncrf_error){0});
+    ncrf_buffer_free(&c.text);
+    json_decref(c.outcome);
+    return status == NCRF_OK ? written : status;
+}

@@ -1,0 +1,115 @@
+#include "cli/job_view.h"
+
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+
+#include "cli/console.h"
+#include "cli/progress.h"
+
+enum {
+    POLL_MILLISECONDS = 200
+};
+
+void cli_add_job_line(ncrf_buffer *out, const json_t *record)
+{
+    ncrf_buffer_printf(out, "%-16s  %-9s  %s  %s", cli_text(record, "id"),
+                       cli_text(record, "state"), cli_text(record, "created"),
+                       cli_text(record, "model"));
+    if (json_object_get(record, "version"))
+        ncrf_buffer_printf(out, "/%.0f", cli_number(record, "version"));
+    ncrf_buffer_add_text(out, "\n");
+}
+
+static void add_progress(ncrf_buffer *out, const json_t *progress)
+{
+    ncrf_buffer_printf(out, "%-12s%s %.0f%%, epoch %.0f", "progress", cli_text(progress, "stage"),
+                       100 * cli_number(progress, "fraction"), cli_number(progress, "epoch"));
+    if (json_is_number(json_object_get(progress, "loss")))
+        ncrf_buffer_printf(out, ", loss %.4f, dev accuracy %.2f%%", cli_number(progress, "loss"),
+                           100 * cli_number(progress, "dev_accuracy"));
+    if (json_is_number(json_object_get(progress, "seconds_left")))
+        ncrf_buffer_printf(out, ", %.0f s left", cli_number(progress, "seconds_left"));
+    ncrf_buffer_add_text(out, "\n");
+}
+
+void cli_add_job(ncrf_buffer *out, const json_t *record)
+{
+    static const char *const keys[] = {"id",      "model",      "state",    "created",
+                                       "started", "finished",   "attempts", "version",
+                                       "kept",    "last_error", "error"};
+    for (size_t i = 0; i < NCRF_COUNT(keys); i++) {
+        const json_t *value = json_object_get(record, keys[i]);
+        if (json_is_string(value))
+            ncrf_buffer_printf(out, "%-12s%s\n", keys[i], json_string_value(value));
+        else if (value)
+            ncrf_buffer_printf(out, "%-12s%.0f\n", keys[i], json_number_value(value));
+    }
+    if (json_object_get(record, "dev_accuracy"))
+        ncrf_buffer_printf(out, "%-12s%.2f%%\n", "dev", 100 * cli_number(record, "dev_accuracy"));
+    if (ncrf_record_state(record) == NCRF_RUNNING && json_object_get(record, "progress"))
+        add_progress(out, json_object_get(record, "progress"));
+}
+
+typedef struct {
+    cli_progress bar;
+    double attempt, epoch; /* The last of each that was told. */
+    size_t notes;
+} follower;
+
+static void tell_news(follower *f, const json_t *record)
+{
+    cli_progress_clear(&f->bar);
+    if (cli_number(record, "attempts") != f->attempt) {
+        *f = (follower){.bar = f->bar, .attempt = cli_number(record, "attempts")};
+        cli_say("attempt %.0f has started", f->attempt);
+    }
+    const json_t *curve = json_object_get(record, "curve");
+    const json_t *notes = json_object_get(record, "notes");
+    for (size_t i = 0; i < json_array_size(curve); i++) {
+        const json_t *point = json_array_get(curve, i);
+        if (cli_number(point, "epoch") <= f->epoch)
+            continue;
+        f->epoch = cli_number(point, "epoch");
+        cli_say("epoch %.0f: loss %.4f, dev accuracy %.2f%%", f->epoch, cli_number(point, "loss"),
+                100 * cli_number(point, "dev_accuracy"));
+    }
+    for (; json_is_string(json_array_get(notes, f->notes)); f->notes++)
+        cli_say("%s", json_string_value(json_array_get(notes, f->notes)));
+}
+
+static void draw(cli_progress *bar, const json_t *progress)
+{
+    ncrf_train_progress shown = {.fraction = cli_number(progress, "fraction"),
+                                 .epoch = (size_t)cli_number(progress, "epoch")};
+    for (ncrf_train_stage stage = 0; stage < NCRF_COUNT(cli_stage_names); stage++)
+        if (strcmp(cli_stage_names[stage], cli_text(progress, "stage")) == 0)
+            shown.stage = stage;
+    const json_t *left = json_object_get(progress, "seconds_left");
+    cli_progress_draw(bar, &shown, json_is_number(left) ? json_number_value(left) : NAN);
+}
+
+ncrf_status cli_follow_job(ncrf_queue *queue, json_t **record, ncrf_error *err)
+{
+    follower f = {.bar = cli_progress_start()};
+    ncrf_status last = NCRF_OK;
+    cli_say("job %s is %s", cli_text(*record, "id"), cli_text(*record, "state"));
+    while (ncrf_record_state(*record) < NCRF_SUCCEEDED) {
+        if (ncrf_record_state(*record) == NCRF_RUNNING)
+            draw(&f.bar, json_object_get(*record, "progress"));
+        (void)poll(NULL, 0, POLL_MILLISECONDS);
+        json_t *newer = NULL;
+        ncrf_status status = ncrf_queue_get(queue, cli_text(*record, "id"), &newer, err);
+        if (status == NCRF_OK) {
+            json_decref(*record);
+            *record = newer;
+        }
+        tell_news(&f, *record);
+        if (status != NCRF_ERR_IO)
+            NCRF_TRY(status);
+        else if (last == NCRF_OK)
+            cli_say("ncrf: warning: %s; still waiting", err->message);
+        last = status;
+    }
+    return NCRF_OK;
+}

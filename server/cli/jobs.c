@@ -1,0 +1,231 @@
+/* ncrf jobs: submits, lists, shows and cancels jobs, straight in the queue. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "cli/console.h"
+#include "cli/job_view.h"
+#include "jobs/request.h"
+
+typedef struct {
+    char *queue, *model, *dev, *unlabeled_input, *preset, *method, *init, *seed;
+    ncrf_text_list train, unlabeled, setting;
+    char *idempotency_key, *cursor;
+    size_t limit;
+    bool force, wait, json;
+} options;
+
+static const ncrf_setting settings[] = {
+    CLI_QUEUE_ROW,
+    CLI_ROW(model, TEXT, .flag = "NAME", .help = "submit: the name to publish under."),
+    CLI_ROW(train, LIST, .flag = "FILE",
+            .help = "submit: labeled text. Paths start from the worker's data root. May repeat."),
+    CLI_ROW(dev, TEXT, .flag = "FILE",
+            .help = "submit: labeled text for early stopping and the gate."),
+    CLI_ROW(unlabeled, LIST, .flag = "FILE", .help = "submit: unlabeled text. May repeat."),
+    CLI_ROW(unlabeled_input, TEXT, .flag = "FORMAT", .help = "submit: as for ncrf train."),
+    CLI_ROW(preset, TEXT, .flag = "PRESET", .help = "submit: the name of a built-in preset."),
+    CLI_ROW(method, TEXT, .flag = "METHOD", .help = "submit: as for ncrf train."),
+    CLI_ROW(init, TEXT, .flag = "MODEL",
+            .help =
+                "submit: NAME or NAME/VERSION to continue from, in the worker's models folder."),
+    CLI_ROW(seed, TEXT, .flag = "N", .help = "submit: as for ncrf train."),
+    CLI_ROW(force, BOOL, .flag = "", .help = "submit: publish whatever the gate finds."),
+    CLI_ROW(setting, LIST, .flag = "KEY=VALUE",
+            .help = "submit: a setting of ncrf train. May repeat."),
+    CLI_ROW(idempotency_key, TEXT, .flag = "KEY",
+            .help = "submit: a second submit with this key gives the first one's job."),
+    CLI_ROW(wait, BOOL, .flag = "",
+            .help = "submit, show: follow the job to its end, and fail unless it succeeds."),
+    CLI_ROW(limit, COUNT, .initial = "50", .min = 1, .max = NCRF_MAX_PAGE, .flag = "N",
+            .help = "list: jobs on a page, newest first."),
+    CLI_ROW(cursor, TEXT, .flag = "CURSOR", .help = "list: where the last page said to go on."),
+    CLI_JSON_ROW,
+    {0},
+};
+
+typedef struct {
+    const options *options;
+    const char *operand; /* NULL if there is none. */
+    ncrf_queue *queue;
+    json_t *request, *result;
+    ncrf_buffer out;
+} session;
+
+static ncrf_status read_request_file(session *s, ncrf_error *err)
+{
+    bool piped = strcmp(s->operand, "-") == 0;
+    FILE *file = piped ? stdin : fopen(s->operand, "re");
+    if (!file)
+        return ncrf_fail_errno(err, "cannot open %s", s->operand);
+    ncrf_buffer text = {0};
+    ncrf_status status = NCRF_OK;
+    if (ncrf_buffer_room(&text, NCRF_MAX_REQUEST + 1))
+        text.size = fread(text.data, 1, NCRF_MAX_REQUEST + 1, file);
+    if (text.failed || ferror(file))
+        status = ncrf_fail_errno(err, "cannot read %s", s->operand);
+    else if (ncrf_request_parse((ncrf_str){text.data, text.size}, &s->request, err) != NCRF_OK)
+        status = ncrf_fail(err, err->status, "%s: %s", s->operand, err->message);
+    ncrf_buffer_free(&text);
+    if (!piped)
+        (void)fclose(file);
+    return status;
+}
+
+static ncrf_status add_settings(json_t *request, const ncrf_text_list *pairs, ncrf_error *err)
+{
+    if (pairs->count > 0 && !json_object_get(request, "settings"))
+        (void)json_object_set_new(request, "settings", json_object());
+    for (size_t i = 0; i < pairs->count; i++) {
+        const char *pair = pairs->items[i];
+        size_t size = strcspn(pair, "=");
+        if (!pair[size] || json_object_setn_new(json_object_get(request, "settings"), pair, size,
+                                                json_string(pair + size + 1)) != 0)
+            return ncrf_fail(err, NCRF_ERR_USAGE, "--setting takes KEY=VALUE, not \"%s\"", pair);
+    }
+    return NCRF_OK;
+}
+
+/* These flags are named as the job's fields are, and beat the file's. */
+static ncrf_status add_flags(json_t *request, const options *o, ncrf_error *err)
+{
+    static const char *const fields[] = {"model",  "train",  "dev",  "unlabeled", "unlabeled_input",
+                                         "preset", "method", "init", "force"};
+    json_t *flags = ncrf_settings_json(settings, o);
+    bool whole = flags != NULL;
+    for (size_t i = 0; whole && i < NCRF_COUNT(fields); i++) {
+        json_t *value = json_object_get(flags, fields[i]);
+        if (json_is_string(value) || json_is_true(value) || json_array_size(value) > 0)
+            whole = json_object_set(request, fields[i], value) == 0;
+    }
+    json_decref(flags);
+    if (!whole)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "a job's names and paths must be UTF-8");
+    if (o->seed && json_object_set_new(request, "seed", json_loads(o->seed, JSON_DECODE_ANY, NULL)))
+        return ncrf_fail(err, NCRF_ERR_USAGE, "--seed must be a whole number");
+    return add_settings(request, &o->setting, err);
+}
+
+static ncrf_status submit(session *s, ncrf_error *err)
+{
+    if (s->operand)
+        NCRF_TRY(read_request_file(s, err));
+    else if (!(s->request = json_object()))
+        return ncrf_fail_memory(err);
+    NCRF_TRY(add_flags(s->request, s->options, err));
+    char *text = json_dumps(s->request, JSON_COMPACT);
+    if (!text)
+        return ncrf_fail_memory(err);
+    ncrf_status status = ncrf_queue_submit(s->queue, ncrf_str_of(text), s->options->idempotency_key,
+                                           &s->result, err);
+    free(text);
+    if (status == NCRF_ERR_INPUT)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "%s", err->message);
+    NCRF_TRY(status);
+    if (!s->options->json) {
+        ncrf_buffer_printf(&s->out, "%s\n", cli_text(s->result, "id"));
+        NCRF_TRY(cli_write(&s->out, err));
+    }
+    return s->options->wait ? cli_follow_job(s->queue, &s->result, err) : NCRF_OK;
+}
+
+static ncrf_status list(session *s, ncrf_error *err)
+{
+    if (s->operand)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "list takes no argument");
+    NCRF_TRY(ncrf_queue_list(s->queue, s->options->cursor, s->options->limit, &s->result, err));
+    const json_t *jobs = json_object_get(s->result, "jobs");
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        cli_add_job_line(&s->out, json_array_get(jobs, i));
+    if (*cli_text(s->result, "next") && !s->options->json)
+        cli_say("there are older jobs: add --cursor %s", cli_text(s->result, "next"));
+    return NCRF_OK;
+}
+
+static ncrf_status show(session *s, ncrf_error *err)
+{
+    if (!s->operand)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "show needs a job's id");
+    NCRF_TRY(ncrf_queue_get(s->queue, s->operand, &s->result, err));
+    if (s->options->wait)
+        NCRF_TRY(cli_follow_job(s->queue, &s->result, err));
+    cli_add_job(&s->out, s->result);
+    return NCRF_OK;
+}
+
+static ncrf_status cancel(session *s, ncrf_error *err)
+{
+    if (!s->operand)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "cancel needs a job's id");
+    NCRF_TRY(ncrf_queue_cancel(s->queue, s->operand, &s->result, err));
+    ncrf_buffer_printf(&s->out, "job %s %s\n", s->operand,
+                       ncrf_record_state(s->result) == NCRF_RUNNING
+                           ? "will be stopped by its worker"
+                           : "is cancelled");
+    return NCRF_OK;
+}
+
+static ncrf_status tell_outcome(const json_t *record, ncrf_error *err)
+{
+    const char *id = cli_text(record, "id");
+    const char *model = cli_text(record, "model");
+    ncrf_state state = ncrf_record_state(record);
+    if (state == NCRF_SUCCEEDED) {
+        cli_say("published %s version %.0f", model, cli_number(record, "version"));
+        return NCRF_OK;
+    }
+    if (json_object_get(record, "kept"))
+        cli_say("to publish it anyway, run: ncrf models publish --models DIR %s %s", model, id);
+    const char *error = cli_text(record, "error");
+    return ncrf_fail(err, NCRF_ERR_REJECTED, "job %s %s%s%s%s", id,
+                     state == NCRF_FAILED ? "" : "was ", ncrf_state_names[state],
+                     *error ? ": " : "", error);
+}
+
+static ncrf_status act(session *s, const char *name, ncrf_error *err)
+{
+    static const struct {
+        const char *name;
+        ncrf_status (*run)(session *s, ncrf_error *err);
+        bool can_wait;
+    } actions[] = {{"submit", submit, true},
+                   {"list", list, false},
+                   {"show", show, true},
+                   {"cancel", cancel, false}};
+    for (size_t i = 0; i < NCRF_COUNT(actions); i++) {
+        if (strcmp(name, actions[i].name) != 0)
+            continue;
+        NCRF_TRY(ncrf_queue_open(s->options->queue, &s->queue, err));
+        NCRF_TRY(actions[i].run(s, err));
+        if (s->options->json) {
+            s->out.size = 0;
+            cli_add_json(&s->out, s->result);
+        }
+        NCRF_TRY(cli_write(&s->out, err));
+        return actions[i].can_wait && s->options->wait ? tell_outcome(s->result, err) : NCRF_OK;
+    }
+    return ncrf_fail(err, NCRF_ERR_USAGE, "the action must be submit, list, show or cancel");
+}
+
+static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_error *err)
+{
+    session s = {.options = values, .operand = operands->count > 1 ? operands->items[1] : NULL};
+    ncrf_status status = act(&s, operands->items[0], err);
+    ncrf_buffer_free(&s.out);
+    json_decref(s.request);
+    json_decref(s.result);
+    ncrf_queue_close(s.queue);
+    return status;
+}
+
+const cli_subcommand cli_jobs = {
+    .command = {.name = "ncrf jobs",
+                .synopsis =
+                    "submit [JOB.json] | list | show ID | cancel ID  --queue URL [OPTION...]",
+                .summary = "Submit a training job to a queue, or list, show or cancel its jobs.",
+                .settings = settings,
+                .min_operands = 1,
+                .max_operands = 2},
+    .options_size = sizeof(options),
+    .run = run,
+};

@@ -1,0 +1,160 @@
+/* ncrf worker: takes jobs from the queue, one at a time, until it is told to stop. */
+#include "cli/worker.h"
+
+#include <math.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/cli.h"
+
+enum {
+    CHORE_SECONDS = 60
+};
+
+typedef cli_worker_options options;
+
+#define RANGE(field, kind, value, low, high, text)                                                 \
+    CLI_ROW(field, kind, .initial = (value), .min = (low), .max = (high), .help = (text))
+
+static const ncrf_setting settings[] = {
+    CLI_ROW(models, TEXT, .initial = "models", .flag = "DIR", .help = "The folder to publish in."),
+    CLI_QUEUE_ROW,
+    CLI_ROW(data_root, TEXT, .flag = "DIR",
+            .help = "The folder that a job's paths start from, and cannot leave. Required."),
+    CLI_ROW(threads, COUNT, .initial = "0", .max = 1024, .flag = "N",
+            .help =
+                "Threads that a job trains on; 0 leaves that to the job, or one for each core."),
+    CLI_ROW(log_level, CHOICE, .initial = "info", .choices = NCRF_LOG_CHOICES, .flag = "LEVEL",
+            .help = "The least level that is logged."),
+    CLI_ROW(train_settings, LIST,
+            .help = "Settings of ncrf train, each as KEY=VALUE, for jobs that do not give them."),
+    RANGE(max_seconds, NUMBER, "21600", 0.001, 1e7, "A job that trains for longer fails."),
+    RANGE(max_memory, BYTES, "8GiB", 1, 0x1p44, "A job that holds more memory fails."),
+    RANGE(nice, COUNT, "19", 0, 19, "How far below the worker's priority a job runs."),
+    RANGE(retries, COUNT, "3", 0, 1000,
+          "How often a job is tried again after it, or its worker, has crashed."),
+    RANGE(lease, NUMBER, "20", 0.05, 86400,
+          "Seconds without a heartbeat after which another worker may take the job over."),
+    RANGE(poll_interval, NUMBER, "0.25", 0.001, 3600, "Seconds between looks at an empty queue."),
+    RANGE(job_retention, NUMBER, "2592000", 0.001, 1e9,
+          "Seconds for which a job is remembered after its end. The default is 30 days."),
+    {0},
+};
+
+bool cli_worker_reached(cli_worker_state *worker, ncrf_status status, const ncrf_error *err)
+{
+    bool down = status != NCRF_OK && status != NCRF_ERR_NOT_FOUND && status != NCRF_ERR_CANCELLED;
+    if (down && !worker->queue_down)
+        NCRF_LOG(worker->log, WARNING, "queue_down", NCRF_LOG_TEXT("error", err->message));
+    if (!down && worker->queue_down)
+        NCRF_LOG(worker->log, INFO, "queue_up", {0});
+    worker->queue_down = down;
+    return !down;
+}
+
+static void warn_if_forgetful(const cli_worker_state *worker)
+{
+    ncrf_queue_stats stats;
+    if (ncrf_queue_measure(worker->queue, &stats, &(ncrf_error){0}) == NCRF_OK && stats.forgetful)
+        NCRF_LOG(worker->log, WARNING, "queue_not_durable",
+                 NCRF_LOG_TEXT("error", NCRF_FORGETFUL_WARNING));
+}
+
+/* A queue that is down is waited for. One that refuses this worker will not get better. */
+static ncrf_status take_jobs(cli_worker_state *worker, ncrf_error *err)
+{
+    const options *o = worker->options;
+    double prune_at = 0;
+    for (double pause = 0; !cli_worker_stopping(worker, pause);) {
+        ncrf_lease lease = {0};
+        ncrf_status status = ncrf_queue_claim(worker->queue, o->lease, &lease, err);
+        bool reached = status != NCRF_ERR_UNSUPPORTED && cli_worker_reached(worker, status, err);
+        if (status == NCRF_OK)
+            cli_attempt(worker, &lease);
+        ncrf_buffer_free(&lease.request);
+        if (status == NCRF_ERR_UNSUPPORTED)
+            return status;
+        if (reached && ncrf_now() >= prune_at) {
+            (void)cli_worker_reached(worker, ncrf_queue_prune(worker->queue, o->job_retention, err),
+                                     err);
+            prune_at = ncrf_now() + fmin(CHORE_SECONDS, o->job_retention);
+        }
+        pause = status == NCRF_OK ? 0 : o->poll_interval;
+    }
+    return NCRF_OK;
+}
+
+/* Children inherit the mask, so a signal to the whole group is still the worker's to act on. */
+static ncrf_status watch_signals(cli_worker_state *worker, ncrf_error *err)
+{
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stops, NULL);
+    (void)signal(SIGCHLD, SIG_DFL); /* If it were ignored, no child's status could be had. */
+    worker->signals = signalfd(-1, &stops, SFD_CLOEXEC);
+    return worker->signals < 0 ? ncrf_fail_errno(err, "cannot watch for signals") : NCRF_OK;
+}
+
+/* A mistake here would fail every job, so it stops the worker from starting instead. */
+static ncrf_status check_setup(cli_worker_state *worker, ncrf_error *err)
+{
+    const options *o = worker->options;
+    if (!o->data_root)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "--data-root is required: the folder of the corpora");
+    ncrf_path path = {""};
+    NCRF_TRY(ncrf_path_join(&path, o->data_root, ".", err));
+    if (access(path.text, X_OK) != 0)
+        return ncrf_fail_errno(err, "cannot use the data root %s", o->data_root);
+    if (!getcwd(path.text, sizeof path.text))
+        return ncrf_fail_errno(err, "cannot find the working folder");
+    NCRF_TRY(ncrf_path_join(&worker->models, *o->models == '/' ? "" : path.text, o->models, err));
+
+    ncrf_train_options recipe = {0};
+    ncrf_status status = cli_recipe_make(worker, "none", NULL, &recipe, err);
+    ncrf_settings_free(ncrf_train_settings, &recipe);
+    NCRF_TRY(status);
+    NCRF_TRY(ncrf_folder_make(o->models, err));
+    if (access(o->models, W_OK) != 0)
+        return ncrf_fail_errno(err, "cannot publish in %s", o->models);
+    return NCRF_OK;
+}
+
+static ncrf_status work(cli_worker_state *worker, ncrf_error *err)
+{
+    const options *o = worker->options;
+    NCRF_TRY(ncrf_queue_open(o->queue, &worker->queue, err));
+    NCRF_TRY(check_setup(worker, err));
+    NCRF_TRY(watch_signals(worker, err));
+    NCRF_TRY(ncrf_log_new(STDERR_FILENO, o->log_level, &worker->log, err));
+    NCRF_LOG(worker->log, INFO, "worker_started", NCRF_LOG_TEXT("models", o->models),
+             NCRF_LOG_TEXT("data_root", o->data_root), NCRF_LOG_NUMBER("pid", getpid()));
+    warn_if_forgetful(worker);
+    NCRF_TRY(take_jobs(worker, err));
+    NCRF_LOG(worker->log, INFO, "worker_stopped", {0});
+    return NCRF_OK;
+}
+
+static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_error *err)
+{
+    (void)operands;
+    cli_worker_state worker = {.options = values, .signals = -1};
+    ncrf_status status = work(&worker, err);
+    ncrf_log_free(worker.log);
+    ncrf_queue_close(worker.queue);
+    if (worker.signals >= 0)
+        (void)close(worker.signals);
+    return status;
+}
+
+const cli_subcommand cli_worker = {
+    .command = {.name = "ncrf worker",
+                .synopsis = "--queue URL --data-root DIR [OPTION...]",
+                .summary = "Run the training jobs of a queue, and publish their models.",
+                .settings = settings},
+    .options_size = sizeof(options),
+    .run = run,
+};

@@ -1,0 +1,226 @@
+#include "daemon/admin.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/files.h"
+#include "daemon/desk.h"
+
+#define SCHEME "Bearer "
+
+enum {
+    MAX_TOKEN = 1024,
+    JSON_DIGITS = 10
+};
+
+struct ncrf_admin {
+    ncrf_log *log;
+    char token[MAX_TOKEN]; /* Padded with zeros. */
+    size_t token_size;     /* 0: there is none. */
+    ncrf_queue *queue;     /* NULL if there is none. Only the queue's desk uses it. */
+    ncrf_desk *queue_desk, *models_desk;
+
+    pthread_mutex_t lock; /* The queue's desk holds it to write what follows; others, to read. */
+    bool measured, up;
+    ncrf_queue_stats stats;
+};
+
+static bool is_visible(char c)
+{
+    return c > ' ' && c <= '~';
+}
+
+static ncrf_status set_token(ncrf_admin *admin, ncrf_str text, const char *source, ncrf_error *err)
+{
+    /* Editors add a byte order mark before it, and a line ending after. */
+    for (; text.size > 0 && !is_visible(text.data[0]); text.size--)
+        text.data++;
+    while (text.size > 0 && !is_visible(text.data[text.size - 1]))
+        text.size--;
+    bool valid = text.size > 0 && text.size <= MAX_TOKEN;
+    for (size_t i = 0; i < text.size; i++)
+        valid &= is_visible(text.data[i]) || text.data[i] == ' ';
+    if (!valid)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "%s must hold one line of 1 to %d ASCII characters",
+                         source, MAX_TOKEN);
+    memcpy(admin->token, text.data, text.size);
+    admin->token_size = text.size;
+    return NCRF_OK;
+}
+
+static ncrf_status read_token(ncrf_admin *admin, const ncrf_daemon_options *options,
+                              ncrf_error *err)
+{
+    if (options->admin_token)
+        return set_token(admin, ncrf_str_of(options->admin_token), "admin_token", err);
+    if (!options->admin_token_file)
+        return NCRF_OK;
+    ncrf_buffer text = {0};
+    ncrf_status status = ncrf_file_read(options->admin_token_file, 2 * MAX_TOKEN, &text, err);
+    if (status == NCRF_OK)
+        status = set_token(admin, (ncrf_str){text.data, text.size}, options->admin_token_file, err);
+    ncrf_buffer_free(&text);
+    return status;
+}
+
+/* The time that this takes depends on the guess alone. */
+static bool is_token(const ncrf_admin *admin, ncrf_str guess)
+{
+    volatile size_t difference = guess.size ^ admin->token_size;
+    for (size_t i = 0; i < ncrf_min(guess.size, MAX_TOKEN); i++)
+        difference |= (size_t)((unsigned char)guess.data[i] ^ (unsigned char)admin->token[i]);
+    return difference == 0;
+}
+
+void ncrf_admin_authorize(ncrf_exchange *exchange)
+{
+    const ncrf_admin *admin = exchange->service->admin;
+    const char *header = ncrf_exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
+    const char *guess =
+        header && strncasecmp(header, SCHEME, strlen(SCHEME)) == 0 ? header + strlen(SCHEME) : NULL;
+    if (admin->token_size == 0)
+        ncrf_reply_problem(&exchange->reply, MHD_HTTP_FORBIDDEN,
+                           "admin routes are off; start ncrfd with a token in NCRF_ADMIN_TOKEN, or "
+                           "with --admin-token-file FILE");
+    else if (!guess)
+        ncrf_reply_problem(&exchange->reply, MHD_HTTP_UNAUTHORIZED,
+                           "this route needs the header Authorization: Bearer TOKEN");
+    else if (!is_token(admin, ncrf_str_of(guess + strspn(guess, " "))))
+        ncrf_reply_problem(&exchange->reply, MHD_HTTP_UNAUTHORIZED, "the token is wrong");
+}
+
+static void measure(void *context)
+{
+    ncrf_admin *admin = context;
+    ncrf_queue_stats stats;
+    ncrf_error err = {0};
+    bool up = ncrf_queue_measure(admin->queue, &stats, &err) == NCRF_OK;
+    if (!up && (admin->up || !admin->measured))
+        NCRF_LOG(admin->log, WARNING, "queue_down", NCRF_LOG_TEXT("error", err.message));
+    if (up && !admin->up)
+        NCRF_LOG(admin->log, INFO, "queue_up", {0});
+    if (up && stats.forgetful && !admin->stats.forgetful)
+        NCRF_LOG(admin->log, WARNING, "queue_not_durable",
+                 NCRF_LOG_TEXT("error", NCRF_FORGETFUL_WARNING));
+    pthread_mutex_lock(&admin->lock);
+    admin->measured = true;
+    admin->up = up;
+    if (up)
+        admin->stats = stats;
+    pthread_mutex_unlock(&admin->lock);
+}
+
+static void add_family(ncrf_buffer *out, const char *name, const char *type, const char *help)
+{
+    ncrf_buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+void ncrf_admin_add_metrics(ncrf_admin *admin, ncrf_buffer *out)
+{
+    if (!admin || !admin->queue)
+        return;
+    pthread_mutex_lock(&admin->lock);
+    const bool up = admin->up;
+    const ncrf_queue_stats stats = admin->stats;
+    pthread_mutex_unlock(&admin->lock);
+
+    add_family(out, "ncrf_queue_up", "gauge", "1 if the job queue answered at the last look.");
+    ncrf_buffer_printf(out, "ncrf_queue_up %d\n", up);
+    if (!up)
+        return;
+    add_family(out, "ncrf_queue_depth", "gauge", "Jobs that wait for a worker.");
+    ncrf_buffer_printf(out, "ncrf_queue_depth %zu\n", stats.jobs[NCRF_QUEUED]);
+    add_family(out, "ncrf_jobs_running", "gauge", "Jobs that a worker has taken.");
+    ncrf_buffer_printf(out, "ncrf_jobs_running %zu\n", stats.jobs[NCRF_RUNNING]);
+    add_family(out, "ncrf_queue_oldest_job_age_seconds", "gauge",
+               "The age of the oldest job that has not ended.");
+    ncrf_buffer_printf(out, "ncrf_queue_oldest_job_age_seconds %.3f\n", stats.oldest_seconds);
+    add_family(out, "ncrf_jobs_total", "counter",
+               "Jobs that have ended, in the queue's whole life.");
+    for (size_t state = NCRF_SUCCEEDED; state < NCRF_STATES; state++)
+        ncrf_buffer_printf(out, "ncrf_jobs_total{outcome=\"%s\"} %zu\n", ncrf_state_names[state],
+                           stats.jobs[state]);
+}
+
+static int add_dumped(const char *bytes, size_t size, void *out)
+{
+    ncrf_buffer_add(out, bytes, size);
+    return 0;
+}
+
+static void reply_with(ncrf_reply *reply, const json_t *body)
+{
+    unsigned chosen = reply->status;
+    ncrf_buffer *out = ncrf_reply_begin(reply, NCRF_JSON_TYPE);
+    if (chosen)
+        reply->status = chosen;
+    if (json_dump_callback(body, add_dumped, out, JSON_COMPACT | JSON_REAL_PRECISION(JSON_DIGITS)))
+        out->failed = true;
+    ncrf_buffer_add_text(out, "\n");
+}
+
+static void answer(ncrf_exchange *exchange)
+{
+    const ncrf_admin_route *route = (const ncrf_admin_route *)exchange->steps;
+    json_t *body = NULL;
+    ncrf_error err = {0};
+    ncrf_status status =
+        route->with_queue
+            ? route->with_queue(exchange, exchange->service->admin->queue, &body, &err)
+            : route->with_models(exchange, &body, &err);
+    if (status == NCRF_OK)
+        reply_with(&exchange->reply, body);
+    else if (status == NCRF_ERR_REJECTED)
+        ncrf_reply_problem(&exchange->reply, MHD_HTTP_CONFLICT, "%s", err.message);
+    else if (route->with_queue && (status == NCRF_ERR_IO || status == NCRF_ERR_UNSUPPORTED))
+        ncrf_reply_problem(&exchange->reply, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", err.message);
+    else
+        ncrf_reply_error(&exchange->reply, &err);
+    json_decref(body);
+}
+
+bool ncrf_admin_run(ncrf_exchange *exchange)
+{
+    const ncrf_admin *admin = exchange->service->admin;
+    const ncrf_admin_route *route = (const ncrf_admin_route *)exchange->steps;
+    ncrf_desk *desk = route->with_queue ? admin->queue_desk : admin->models_desk;
+    if (desk)
+        return ncrf_desk_run(desk, exchange);
+    ncrf_reply_problem(&exchange->reply, MHD_HTTP_SERVICE_UNAVAILABLE,
+                       "there is no job queue; start ncrfd with --queue URL");
+    return true;
+}
+
+ncrf_status ncrf_admin_start(ncrf_service *service, ncrf_error *err)
+{
+    ncrf_admin *admin = service->admin = malloc(sizeof *admin);
+    if (!admin)
+        return ncrf_fail_memory(err);
+    *admin = (ncrf_admin){.log = service->log, .lock = PTHREAD_MUTEX_INITIALIZER};
+    NCRF_TRY(read_token(admin, service->options, err));
+    if (admin->token_size > 0)
+        NCRF_TRY(ncrf_desk_start((ncrf_desk_duties){.answer = answer}, &admin->models_desk, err));
+    if (!service->options->queue)
+        return NCRF_OK;
+    NCRF_TRY(ncrf_queue_open(service->options->queue, &admin->queue, err));
+    return ncrf_desk_start((ncrf_desk_duties){answer, measure, admin}, &admin->queue_desk, err);
+}
+
+void ncrf_admin_close(ncrf_admin *admin)
+{
+    if (!admin)
+        return;
+    ncrf_desk_close(admin->models_desk);
+    ncrf_desk_close(admin->queue_desk);
+}
+
+void ncrf_admin_free(ncrf_admin *admin)
+{
+    if (!admin)
+        return;
+    ncrf_desk_free(admin->models_desk);
+    ncrf_desk_free(admin->queue_desk);
+    ncrf_queue_close(admin->queue);
+    free(admin);
+}

@@ -1,0 +1,19 @@
+/* What a job asks for, as proto/job.schema.json defines it. */
+#ifndef NCRF_JOBS_REQUEST_H
+#define NCRF_JOBS_REQUEST_H
+
+#include <jansson.h>
+
+#include "base/embedded.h"
+
+enum {
+    NCRF_MAX_REQUEST = 64 * 1024 /* redis.lua has this too. */
+};
+
+/* The files of config/presets/. */
+extern const ncrf_embedded_file ncrf_presets[];
+
+/* On success the caller owns *out. A fault is NCRF_ERR_INPUT, or NCRF_ERR_LIMIT for the size. */
+ncrf_status ncrf_request_parse(ncrf_str text, json_t **out, ncrf_error *err);
+
+#endif

@@ -1,0 +1,201 @@
+"""Workers and queues that die, stall and race. Each job ends once, and tagging never fails."""
+
+import os
+import signal
+import time
+from collections import Counter
+
+import pytest
+
+from daemon import Daemon, Load, Reply, wait_until
+from jobs import ADMIN, ENDLESS, QUICK, TOKEN, Redis, Sqlite, is_running
+
+LEASE = 0.5
+SLOW = QUICK | {"max_epochs": 60, "patience": 60}
+REQUEST = {"sentences": [["da", "brak"]]}
+
+
+@pytest.fixture
+def load(site):
+    with Load(site.daemon, REQUEST, clients=1) as running:
+        yield
+    assert set(running.outcomes) == {200}
+
+
+def hold_child(worker, job: str) -> int:
+    """Stops the job's training process, so that the job stays running."""
+    child = worker.wait_for("job_started", job=job)["pid"]
+    os.kill(child, signal.SIGSTOP)
+    return child
+
+
+def test_sigterm_hands_the_job_back(site):
+    worker = site.worker(retries=0)
+    job = site.submit(settings=ENDLESS)
+    child = worker.wait_for("job_started")["pid"]
+    worker.stop()
+    assert not is_running(child)
+    assert (site.job(job)["state"], site.staged()) == ("queued", [])
+    site.worker(retries=0).wait_for("job_started", job=job, attempt=2)
+
+
+def test_a_crash_is_retried_a_bounded_number_of_times(site):
+    worker = site.worker(retries=1)
+    job = site.submit(settings=ENDLESS)
+    for attempt in 1, 2:
+        os.kill(worker.wait_for("job_started", attempt=attempt)["pid"], signal.SIGKILL)
+    record = site.ended(job, "failed")
+    assert record["attempts"] == 2
+    assert "crashed: signal 9" in record["error"]
+
+
+def test_a_killed_worker_takes_its_child_along_and_its_job_is_taken_over(site):
+    worker = site.worker(lease=LEASE)
+    job = site.submit(settings=SLOW)
+    child = hold_child(worker, job)
+    worker.kill()
+    wait_until(lambda: not is_running(child), "the child to die")
+    site.worker()
+    assert site.ended(job, "succeeded")["attempts"] == 2
+    assert (site.published(), site.staged()) == ({1: job}, [])
+
+
+def test_a_job_that_kills_its_workers_ends(site):
+    worker = site.worker(lease=LEASE)
+    job = site.submit(settings=ENDLESS)
+    worker.wait_for("job_started")
+    worker.kill()
+    site.worker(retries=0)
+    assert "worker died" in site.ended(job, "failed")["error"]
+
+
+@pytest.mark.parametrize("site", [Sqlite], indirect=True, ids=["sqlite"])
+@pytest.mark.parametrize("cancel", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_death_between_the_rename_and_the_acknowledgement(site, cancel):
+    worker = site.worker(lease=3)
+    job = site.submit(settings=SLOW)
+    child = hold_child(worker, job)
+    site.queue.hang("IMMEDIATE")  # The worker can still check its lease, but write nothing.
+    os.kill(child, signal.SIGCONT)
+    wait_until(site.published, "the rename")
+    worker.kill()
+    site.queue.resume()
+    assert site.job(job)["state"] == "running"
+    if cancel:
+        assert site.admin("DELETE", f"/v1/jobs/{job}").status == 202
+    heir = site.worker()
+    assert site.ended(job, "succeeded")["version"] == 1
+    assert site.published() == {1: job}
+    assert not heir.events("job_started")
+
+
+def test_tagging_metrics_and_pins_go_on_while_the_queue_hangs(site):
+    job = site.submit()
+    site.queue.hang()
+    with site.daemon.socket() as waiting:
+        waiting.sendall(f"GET /v1/jobs HTTP/1.1\r\nAuthorization: Bearer {TOKEN}\r\n\r\n".encode())
+        assert site.daemon.version() == 1
+        assert "ncrf_queue_up" in site.daemon.metrics()
+        assert site.admin("PUT", "/v1/models/toy/pin", {"version": 1}).status == 200
+        site.queue.resume()
+        assert Reply.read(waiting).status in (200, 503)
+    assert site.job(job)["state"] == "queued"
+
+
+def test_the_daemon_starts_without_its_queue(ncrfd, models, tmp_path):
+    queue = f"sqlite:{tmp_path}/later/jobs.db"
+    with Daemon(ncrfd, models, "--queue", queue, admin_token=TOKEN) as daemon:
+        assert (daemon.version(), daemon.metrics()["ncrf_queue_up"]) == (1, 0)
+        assert "later/jobs.db" in daemon.request("GET", "/v1/jobs", None, ADMIN).problem(503)
+        (tmp_path / "later").mkdir()
+        daemon.wait_for_metric("ncrf_queue_up", 1)
+
+
+@pytest.mark.long
+def test_a_hung_queue_gives_503(site):
+    site.submit()
+    site.queue.hang()
+    site.admin("GET", "/v1/jobs").problem(503)
+    site.daemon.wait_for_metric("ncrf_queue_up", 0)
+    site.queue.resume()
+    site.daemon.wait_for_metric("ncrf_queue_up", 1)
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("load")
+def test_kill_the_worker_at_each_stage(site):
+    folder = site.models / "new"
+    stages = [
+        lambda worker, job: site.job(job)["state"] != "queued",
+        lambda worker, job: worker.events("job_started", job=job),
+        lambda worker, job: site.job(job).get("curve"),
+        lambda worker, job: any(folder.glob(f".staging/{job}.*/model.safetensors")),
+        lambda worker, job: job in site.published().values(),
+    ]
+    jobs = []
+    for reached in stages:
+        jobs.append(job := site.submit(settings=SLOW, force=True))
+        worker = site.worker(lease=LEASE, nice=0)
+        while not reached(worker, job) and job not in site.published().values():
+            assert worker.process.poll() is None
+            assert not worker.events("job_ended", state="failed")
+        worker.kill()
+        heir = site.worker(nice=0)
+        assert site.ended(job, "succeeded")["version"] == len(jobs)
+        heir.stop()
+    assert (site.published(), site.staged()) == (dict(enumerate(jobs, 1)), [])
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("load")
+def test_a_worker_frozen_past_its_lease_cannot_publish(site):
+    frozen = site.worker(lease=LEASE, nice=0)
+    job = site.submit(settings=SLOW, force=True)
+    child = hold_child(frozen, job)
+    if isinstance(site.queue, Sqlite):
+        site.queue.hang()  # Frozen inside a transaction, it would hold the whole file.
+    frozen.process.send_signal(signal.SIGSTOP)
+    if isinstance(site.queue, Sqlite):
+        time.sleep(0.1)
+        site.queue.resume()
+    os.kill(child, signal.SIGCONT)
+    wait_until(lambda: any(site.models.glob("new/.staging/*/manifest.json")), "its snapshot")
+
+    site.worker(nice=0)
+    record = site.ended(job, "succeeded")
+    frozen.process.send_signal(signal.SIGCONT)
+    frozen.wait_for("lease_lost", job=job)
+    assert (site.published(), site.job(job), site.staged()) == ({1: job}, record, [])
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("load")
+@pytest.mark.parametrize("site", [Redis], indirect=True, ids=["redis"])
+def test_redis_restarts_under_a_running_job(site):
+    worker = site.worker(lease=LEASE, nice=0)
+    jobs = [site.submit(settings=SLOW, force=True), site.submit(force=True)]
+    child = hold_child(worker, jobs[0])
+    site.queue.close()
+    os.kill(child, signal.SIGCONT)
+    worker.wait_for("queue_down")
+    site.admin("GET", "/v1/jobs").problem(503)
+    site.queue.start()
+    assert [site.ended(job, "succeeded")["attempts"] for job in jobs] == [1, 1]
+    assert site.published() == dict(enumerate(jobs, 1))
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("load")
+def test_four_workers_race_over_100_jobs(site):
+    workers = [site.worker(nice=0) for _ in range(4)]
+    names = [f"m{i}" for i in range(5)]
+    jobs = [site.submit(names[i % 5], force=True) for i in range(100)]
+    for job in jobs:
+        site.ended(job, "succeeded")
+    for i, name in enumerate(names):
+        assert site.published(name) == dict(enumerate(jobs[i::5], 1))
+    for worker in workers:
+        worker.stop()
+    ends = [worker.events("job_ended") for worker in workers]
+    assert Counter(event["job"] for events in ends for event in events) == Counter(jobs)
+    assert sum(map(bool, ends)) > 1
