@@ -178,9 +178,34 @@ static void removing_a_tree_follows_no_link(void **state)
     assert_int_equal(count_entries(path_in(*state, "kept").text), 1);
 }
 
+static void an_attempt_that_was_taken_over_cannot_publish(void **state)
+{
+    ncrf_error err;
+    ncrf_staging *stalled = NULL;
+    ncrf_staging *heir = NULL;
+    ncrf_staging *late = NULL;
+    ncrf_staging *other = NULL;
+    assert_ok(ncrf_staging_begin_attempt(*state, "en", "17-0", 1, &stalled, &err));
+    assert_ok(ncrf_staging_begin_attempt(*state, "en", "17-01", 1, &other, &err));
+    make_file(ncrf_staging_dir(stalled), "file", "text");
+    assert_ok(ncrf_staging_begin_attempt(*state, "en", "17-0", 10, &heir, &err));
+    assert_ok(ncrf_staging_begin_attempt(*state, "en", "17-0", 9, &late, &err));
+
+    uint32_t version = 0;
+    assert_fails(ncrf_staging_publish(stalled, &version, &err), NCRF_ERR_NOT_FOUND, "17-0.1");
+    assert_ok(ncrf_staging_publish(heir, &version, &err));
+    assert_int_equal(version, 1);
+    assert_ok(ncrf_staging_publish(other, &version, &err));
+    ncrf_staging *all[] = {stalled, heir, late, other};
+    for (size_t i = 0; i < NCRF_COUNT(all); i++)
+        ncrf_staging_end(all[i]);
+    assert_int_equal(access(path_in(*state, "en/.staging").text, F_OK), -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        IN_FOLDER(an_attempt_that_was_taken_over_cannot_publish),
         cmocka_unit_test(names_and_versions_are_strict),
         IN_FOLDER(lists_hold_only_folders_with_valid_names),
         IN_FOLDER(a_stamp_follows_both_files),
