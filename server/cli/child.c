@@ -14,6 +14,10 @@
 
 #define PROGRESS_SECONDS 0.1
 
+enum {
+    PIPE_BYTES = 1024 * 1024
+};
+
 _Static_assert(sizeof(cli_child_message) <= PIPE_BUF, "a message must arrive whole");
 
 typedef struct {
@@ -55,6 +59,9 @@ static int child_main(pid_t worker, outbox out, const cli_worker_options *option
     /* The worker may have died before the first of these calls. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != worker)
         return EXIT_FAILURE;
+    /* A signal to the whole group is the worker's to act on. */
+    (void)signal(SIGTERM, SIG_IGN);
+    (void)signal(SIGINT, SIG_IGN);
     make_way(options->nice);
     cli_child_message end = {.kind = CLI_CHILD_END};
     ncrf_status status = cli_recipe_enter(recipe, options->data_root, &end.result);
@@ -71,6 +78,8 @@ ncrf_status cli_child_start(cli_child *child, const cli_worker_options *options,
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return ncrf_fail_errno(err, "cannot start the training process");
+    /* Room for training to go on while the worker waits on its queue. */
+    (void)fcntl(ends[1], F_SETPIPE_SZ, PIPE_BYTES);
     pid_t worker = getpid();
     *child = (cli_child){.pid = fork(), .messages = ends[0]};
     if (child->pid == 0) {

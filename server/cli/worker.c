@@ -1,9 +1,11 @@
 /* ncrf worker: takes jobs from the queue, one at a time, until it is told to stop. */
 #include "cli/worker.h"
 
+#include <errno.h>
 #include <math.h>
 #include <signal.h>
-#include <sys/signalfd.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -86,17 +88,27 @@ static ncrf_status take_jobs(cli_worker_state *worker, ncrf_error *err)
     return NCRF_OK;
 }
 
-/* Children inherit the mask, so a signal to the whole group is still the worker's to act on. */
+static atomic_int stop_event = -1;
+
+static void request_stop(int number)
+{
+    (void)number;
+    int cause = errno;
+    (void)eventfd_write(stop_event, 1);
+    errno = cause;
+}
+
+/* A signalfd would not do: OpenBLAS starts threads before main, and those block no signal. */
 static ncrf_status watch_signals(cli_worker_state *worker, ncrf_error *err)
 {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGTERM);
-    sigaddset(&stops, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stops, NULL);
+    stop_event = worker->stop = eventfd(0, EFD_CLOEXEC);
+    if (worker->stop < 0)
+        return ncrf_fail_errno(err, "cannot watch for signals");
+    const struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
     (void)signal(SIGCHLD, SIG_DFL); /* If it were ignored, no child's status could be had. */
-    worker->signals = signalfd(-1, &stops, SFD_CLOEXEC);
-    return worker->signals < 0 ? ncrf_fail_errno(err, "cannot watch for signals") : NCRF_OK;
+    return NCRF_OK;
 }
 
 /* A mistake here would fail every job, so it stops the worker from starting instead. */
@@ -141,12 +153,13 @@ static ncrf_status work(cli_worker_state *worker, ncrf_error *err)
 static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_error *err)
 {
     (void)operands;
-    cli_worker_state worker = {.options = values, .signals = -1};
+    cli_worker_state worker = {.options = values, .stop = -1};
     ncrf_status status = work(&worker, err);
     ncrf_log_free(worker.log);
     ncrf_queue_close(worker.queue);
-    if (worker.signals >= 0)
-        (void)close(worker.signals);
+    stop_event = -1;
+    if (worker.stop >= 0)
+        (void)close(worker.stop);
     return status;
 }
 

@@ -18,21 +18,21 @@ typedef struct {
     ncrf_log_level log_level;
 } cli_worker_options;
 
-/* The worker has one thread, which is what makes it safe to fork. */
+/* The worker starts no thread, which is what makes it safe to fork. */
 typedef struct {
     const cli_worker_options *options;
     ncrf_path models; /* Absolute. */
     ncrf_queue *queue;
     ncrf_log *log;
-    int signals; /* A signalfd that is never read, so it stays ready after a signal. */
+    int stop; /* An eventfd that is never read, so it stays ready after a signal. */
     bool queue_down;
 } cli_worker_state;
 
 /* Waits up to `seconds` for the signal to stop. */
 static inline bool cli_worker_stopping(const cli_worker_state *worker, double seconds)
 {
-    return poll(&(struct pollfd){.fd = worker->signals, .events = POLLIN}, 1,
-                (int)(1000 * seconds)) > 0;
+    return poll(&(struct pollfd){.fd = worker->stop, .events = POLLIN}, 1, (int)(1000 * seconds)) >
+           0;
 }
 
 /* Whether a call reached the queue. Logs each change in that. */

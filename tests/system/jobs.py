@@ -117,6 +117,7 @@ class Worker:
         return wait_until(lambda: self.events(name, **fields), f"{name} {fields}")[0]
 
     def stop(self):
+        self.wait_for("worker_started")
         self.process.terminate()
         assert self.process.wait(PATIENCE) == 0, self.log.read_text()
 

@@ -30,6 +30,7 @@ def hold_child(worker, job: str) -> int:
 
 
 def test_sigterm_hands_the_job_back(site):
+    site.worker().stop()
     worker = site.worker(retries=0)
     job = site.submit(settings=ENDLESS)
     child = worker.wait_for("job_started")["pid"]
