@@ -77,12 +77,20 @@ ncrf_status ncrf_split_parse(ncrf_str text, ncrf_atoms *scratch, ncrf_split *spl
     return NCRF_OK;
 }
 
+static void allow_ending(ncrf_tokenizer *t, const ncrf_cluster *clusters, size_t length)
+{
+    bool *before = t->may_split[clusters[length - 1].code % NCRF_ENDING_CODES];
+    for (size_t code = 0; code < NCRF_ENDING_CODES; code++)
+        before[code] |= length == 1 || code == clusters[length - 2].code % NCRF_ENDING_CODES;
+}
+
 /* Backwards, so that splits with one ending are chained in the model's order. */
 static ncrf_status add_splits(ncrf_tokenizer *t, ncrf_atoms *scratch, ncrf_error *err)
 {
     for (size_t id = t->split_text.count; id-- > 0;) {
         ncrf_split *split = &t->splits[id];
         NCRF_TRY(ncrf_split_parse(ncrf_vocab_get(&t->split_text, id), scratch, split, err));
+        allow_ending(t, scratch->clusters.items, split->length);
         uint64_t hash = 0;
         for (size_t i = split->length; i-- > 0;) {
             hash = ncrf_hash_pair(hash, scratch->clusters.items[i].code);

@@ -11,6 +11,7 @@ enum {
     NCRF_ENTRY_ATOMS = 12,  /* The longest token that the dictionary holds. */
     NCRF_SPLIT_LENGTH = 32, /* The most clusters that a split can match. */
     NCRF_SPLIT_WORDS = 8,   /* The most words that it can give. */
+    NCRF_ENDING_CODES = 64,
     NCRF_SPLIT_CHOICES = 16 /* The most splits that are weighed for one token. */
 };
 
@@ -47,6 +48,8 @@ struct ncrf_tokenizer {
     ncrf_hash_map openers, abbreviations;
     ncrf_hash_map dictionary; /* From the hash of a token's atoms to its id in the model. */
     ncrf_hash_map endings;    /* To the first split. */
+    /* By a token's last code and the one before, each modulo the size: false if no ending fits. */
+    bool may_split[NCRF_ENDING_CODES][NCRF_ENDING_CODES];
     ncrf_vocab split_text;
     ncrf_split *splits;
     ncrf_arena arena;

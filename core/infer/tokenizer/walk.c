@@ -86,6 +86,9 @@ size_t ncrf_walk_splits(const ncrf_walk *walk, uint32_t splits[NCRF_SPLIT_CHOICE
         return 0;
     const size_t length = walk->current.length;
     const ncrf_cluster *cluster = walk->clusters + walk->token->first + length;
+    const uint32_t before = cluster[length > 1 ? -2 : -1].code;
+    if (!tokenizer->may_split[cluster[-1].code % NCRF_ENDING_CODES][before % NCRF_ENDING_CODES])
+        return 0;
     size_t count = 0;
     uint64_t hash = 0;
     for (size_t matched = 1; matched <= length; matched++) {

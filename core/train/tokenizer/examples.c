@@ -108,7 +108,7 @@ static void count_place(maker *m, const ncrf_atom *left, bool cut)
     const ncrf_atom *right = left + 1;
     if (right->spaced)
         m->spaces[left->kind][right->kind][cut]++;
-    if (cut && ncrf_atom_is(right, ','))
+    if (cut && (ncrf_atom_is(right, ',') || ncrf_atom_is(right, '.')))
         m->marks[right->spaced]++;
 }
 
@@ -188,10 +188,10 @@ static bool keep_vocabularies(maker *m, ncrf_tokenizer_parts *parts)
     if (!out->entry_folds || !add_sorted(&parts->dictionary, &m->entries) ||
         !add_sorted(&parts->splits, &m->splits))
         return false;
-    for (size_t id = 0; id < m->uses.count; id++)
+    for (size_t id = 0; id < m->entries.count && id < m->uses.count; id++)
         out->entry_folds[ncrf_vocab_find(&parts->dictionary, ncrf_vocab_get(&m->entries, id))] =
             m->uses.items[id].fold;
-    for (size_t i = 0; i < out->answers.count; i++) {
+    for (size_t i = 0; m->splits.count > 0 && i < out->answers.count; i++) {
         uint32_t *split = &out->answers.items[i].split;
         if (*split != NCRF_NONE)
             *split = ncrf_vocab_find(&parts->splits, ncrf_vocab_get(&m->splits, *split));
@@ -201,14 +201,16 @@ static bool keep_vocabularies(maker *m, ncrf_tokenizer_parts *parts)
 
 static bool keep_openers(const maker *m, ncrf_tokenizer_parts *parts)
 {
-    for (size_t id = 0; id < parts->dictionary.count; id++) {
-        const ncrf_str entry = ncrf_vocab_get(&parts->dictionary, id);
-        const entry_use *use = &m->uses.items[ncrf_vocab_find(&m->entries, entry)];
-        if (use->openings >= FEWEST_OPENINGS && use->openings >= 2 * use->capitals &&
-            ncrf_vocab_add(&parts->openers, entry) == NCRF_NONE)
-            return false;
+    ncrf_vocab openers = {0};
+    bool kept = true;
+    for (size_t id = 0; kept && id < m->uses.count; id++) {
+        const entry_use *use = &m->uses.items[id];
+        if (use->openings >= FEWEST_OPENINGS && use->openings >= 2 * use->capitals)
+            kept = ncrf_vocab_add(&openers, ncrf_vocab_get(&m->entries, id)) != NCRF_NONE;
     }
-    return true;
+    kept = kept && add_sorted(&parts->openers, &openers);
+    ncrf_vocab_free(&openers);
+    return kept;
 }
 
 static bool keep_habits(maker *m, ncrf_model *model)

@@ -76,7 +76,8 @@ static void attach_punctuation(ncrf_atom *atoms, size_t count)
     for (size_t i = 0; i < count; i++) {
         const uint8_t kind = atoms[i].kind;
         quoted ^= kind == NCRF_ATOM_QUOTE;
-        if (kind == NCRF_ATOM_OPEN || (kind == NCRF_ATOM_QUOTE && quoted))
+        if (kind == NCRF_ATOM_OPEN || (kind == NCRF_ATOM_QUOTE && quoted) ||
+            (kind == NCRF_ATOM_APOSTROPHE && !atoms[i].spaced))
             atoms[i + 1].spaced = i + 1 == count;
         else if (ncrf_kind_ends_sentence(kind) || kind == NCRF_ATOM_COMMA ||
                  kind == NCRF_ATOM_CLOSE || kind == NCRF_ATOM_QUOTE)

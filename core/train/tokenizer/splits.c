@@ -20,7 +20,7 @@ void ncrf_add_lower_case(ncrf_buffer *out, ncrf_str token)
 /* Takes `word` off the front of `rest`, if that is where it is. */
 static bool take(ncrf_str *rest, const ncrf_buffer *word)
 {
-    if (word->size == 0 || word->size > rest->size ||
+    if (!word->data || word->size == 0 || word->size > rest->size ||
         memcmp(rest->data, word->data, word->size) != 0)
         return false;
     *rest = (ncrf_str){rest->data + word->size, rest->size - word->size};
@@ -63,7 +63,7 @@ bool ncrf_split_describe(ncrf_str token, const ncrf_str *words, size_t count, bo
     ncrf_buffer word = {0};
     out->size = 0;
     ncrf_add_lower_case(&lower, token);
-    if (lower.size > 0)
+    if (lower.data && lower.size > 0)
         describe((ncrf_str){lower.data, lower.size}, words, count, separate, &word, out);
     const bool failed = lower.failed || word.failed || out->failed;
     ncrf_buffer_free(&lower);
