@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     ncrf_str text;
-    bool starts_paragraph, shows_text;
+    bool starts_paragraph, spells_text;
     NCRF_ARRAY(token_row) tokens;
     size_t covered; /* The words of those tokens. */
 } parsed;
@@ -67,7 +67,7 @@ static bool read_row(ncrf_str line, size_t length, parsed *p)
                                  .words = last - p->covered,
                                  .glued =
                                      has_item(fields[NCRF_CONLLU_COLUMNS - 1], "SpaceAfter=No")};
-        p->shows_text |= token.glued || token.words > 1;
+
         p->covered = last;
         if (!NCRF_PUSH(p->tokens, token))
             return false;
@@ -118,7 +118,7 @@ static bool parse(const ncrf_sentence *sentence, parsed *p)
     if (sentence->conllu) {
         if (!read_rows(sentence, p))
             return false;
-        p->shows_text |= follow_text(p, false) && follow_text(p, true);
+        p->spells_text = follow_text(p, false) && follow_text(p, true);
         return true;
     }
     for (size_t i = 0; i < sentence->length; i++)
@@ -143,11 +143,13 @@ static bool add_tokens(ncrf_treebank *bank, const parsed *p)
                                            (uint32_t)word, (uint32_t)row->words, row->mistyped};
         ncrf_buffer_add(&bank->text, row->form.data, row->form.size);
         bank->glued = row->glued;
+        bank->shows_text |= row->glued || row->words > 1 ||
+                            (p->spells_text && memchr(row->form.data, ' ', row->form.size));
         word += row->words;
         if (!NCRF_PUSH(bank->tokens, token))
             return false;
     }
-    bank->shows_text |= p->shows_text;
+
     return !bank->text.failed && NCRF_PUSH(bank->sentences, sentence);
 }
 

@@ -31,7 +31,7 @@ typedef struct {
     NCRF_ARRAY(ncrf_treebank_sentence) sentences;
     NCRF_ARRAY(ncrf_treebank_token) tokens;
     NCRF_ARRAY(ncrf_treebank_word) words;
-    bool shows_text; /* A sentence had its text, a SpaceAfter=No or a range. */
+    bool shows_text; /* The text is known to be more than words with spaces between them. */
     bool glued;      /* No space follows the last sentence. */
 } ncrf_treebank;
 
