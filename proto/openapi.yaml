@@ -90,6 +90,114 @@ paths:
           description: No such model is loaded.
         "503": {$ref: "#/components/responses/Unavailable"}
 
+  /v1/models/{name}/pin:
+    parameters:
+      - {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    put:
+      operationId: pinModel
+      summary: Serve one version, on every daemon that shares the models folder
+      security: [{admin: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [version]
+              additionalProperties: false
+              properties:
+                version: {$ref: "#/components/schemas/Version"}
+      responses:
+        "200": {$ref: "#/components/responses/Pin"}
+        "400": {$ref: "#/components/responses/Problem"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/AdminOff"}
+        "404": {$ref: "#/components/responses/Problem", description: No such model or version.}
+        "409": {$ref: "#/components/responses/Problem", description: The version does not verify.}
+        "503": {$ref: "#/components/responses/Unavailable"}
+    delete:
+      operationId: unpinModel
+      summary: Follow the newest version again
+      security: [{admin: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Pin"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/AdminOff"}
+        "404": {$ref: "#/components/responses/Problem", description: No such model.}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/jobs:
+    post:
+      operationId: submitJob
+      summary: Queue a retraining job
+      security: [{admin: []}]
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: A repeated key gives the job that it first made.
+          schema: {type: string, minLength: 1, maxLength: 255}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: job.schema.json}
+      responses:
+        "202": {$ref: "#/components/responses/Job", description: The job is stored.}
+        "400": {$ref: "#/components/responses/Problem"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/AdminOff"}
+        "409": {$ref: "#/components/responses/Problem", description: The key is another request's.}
+        "413": {$ref: "#/components/responses/Problem", description: The job is over 64 KiB.}
+        "503": {$ref: "#/components/responses/Unavailable"}
+    get:
+      operationId: listJobs
+      summary: List jobs, newest first
+      security: [{admin: []}]
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+        - {name: cursor, in: query, description: The last page's `next`., schema: {type: string}}
+      responses:
+        "200":
+          description: One page. Its jobs have no `curve`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs, next]
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+                  next: {type: [string, "null"]}
+        "400": {$ref: "#/components/responses/Problem"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/AdminOff"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/jobs/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getJob
+      summary: Show a job
+      security: [{admin: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/AdminOff"}
+        "404": {$ref: "#/components/responses/Problem", description: No such job.}
+        "503": {$ref: "#/components/responses/Unavailable"}
+    delete:
+      operationId: cancelJob
+      summary: Cancel a job
+      security: [{admin: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Job", description: The job is cancelled.}
+        "202": {$ref: "#/components/responses/Job", description: Its worker will stop it.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/AdminOff"}
+        "404": {$ref: "#/components/responses/Problem", description: No such job.}
+        "409": {$ref: "#/components/responses/Problem", description: It has ended in another way.}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
   /healthz:
     get:
       operationId: health
@@ -117,6 +225,9 @@ paths:
               schema: {type: string}
 
 components:
+  securitySchemes:
+    admin: {type: http, scheme: bearer, description: The value of NCRF_ADMIN_TOKEN or the token file.}
+
   responses:
     Ok:
       description: It is.
@@ -142,6 +253,24 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    Unauthorized: {$ref: "#/components/responses/Problem", description: The token is missing or wrong.}
+    AdminOff: {$ref: "#/components/responses/Problem", description: The daemon has no admin token.}
+    Job:
+      description: The job's record.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Job"}
+    Pin:
+      description: The version that daemons will serve from their next poll.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [name, pinned, version]
+            properties:
+              name: {$ref: "#/components/schemas/Name"}
+              pinned: {type: boolean}
+              version: {type: [integer, "null"]}
 
   schemas:
     Name:
@@ -259,6 +388,44 @@ components:
         method: {type: string, examples: [ncrf-ae]}
         created: {type: string, format: date-time}
         dev: {type: object, description: "Scores on held-out data, such as `accuracy`."}
+
+    Job:
+      type: object
+      required: [id, state, model, attempts, created]
+      properties:
+        id: {type: string}
+        state: {enum: [queued, running, succeeded, rejected, failed, cancelled]}
+        model: {type: string}
+        request: {type: object}
+        attempts: {type: integer}
+        created: {type: string, format: date-time}
+        started: {type: string, format: date-time}
+        finished: {type: string, format: date-time}
+        cancel_requested: {type: boolean}
+        progress:
+          type: object
+          properties:
+            stage: {type: string}
+            fraction: {type: number}
+            epoch: {type: integer}
+            loss: {type: [number, "null"]}
+            dev_accuracy: {type: [number, "null"]}
+            seconds_left: {type: [number, "null"]}
+        curve:
+          type: array
+          items:
+            type: object
+            properties:
+              epoch: {type: integer}
+              loss: {type: [number, "null"]}
+              dev_accuracy: {type: [number, "null"]}
+        notes: {type: array, items: {type: string}}
+        version: {$ref: "#/components/schemas/Version"}
+        dev_accuracy: {type: number}
+        gate: {type: object, description: The manifest's member of that name.}
+        kept: {type: string, description: "Where a rejected model is, in the models folder."}
+        error: {type: string}
+        last_error: {type: string}
 
     Problem:
       description: RFC 9457.

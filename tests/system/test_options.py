@@ -2,6 +2,8 @@
 
 import json
 import math
+import select
+import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
@@ -9,7 +11,7 @@ from urllib.parse import urlencode
 import pytest
 
 import corpus
-from daemon import Daemon
+from daemon import PATIENCE, Daemon
 
 GOLD = corpus.generate(300, seed=11)
 SENTENCES = [corpus.forms(sentence) for sentence in GOLD]
@@ -216,6 +218,18 @@ def test_lines_are_string_sentences(server, ncrf, model):
     assert [json.loads(line) for line in printed.splitlines()] == expected
     rows = ncrf("tag", *flags, "tsv", stdin=lines[0]).stdout.strip().splitlines()
     assert [float(row.split("\t")[2]) for row in rows] == expected[0]["confidence"]
+
+
+def test_running_text_is_answered_once_a_blank_line_ends_it(ncrf, model):
+    command = [ncrf, "tag", "--model", model, "--output", "json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        for start in (0, 9):
+            process.stdin.write(b"Mi\nbrak\n\n")
+            process.stdin.flush()
+            assert select.select([process.stdout], [], [], PATIENCE)[0]
+            offsets = json.loads(process.stdout.readline())["offsets"]
+            assert offsets == [[start, start + 2], [start + 3, start + 7]]
+    assert process.returncode == 0
 
 
 def test_the_command_line_refuses_what_it_cannot_do(ncrf, model, corpora, tmp_path):

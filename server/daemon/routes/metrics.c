@@ -92,4 +92,5 @@ void ncrf_route_metrics_page(ncrf_exchange *exchange)
     add_totals(out, exchange->service);
     ncrf_metrics_add_models(out, exchange->service->registry);
     add_routes(out, &exchange->service->metrics);
+    ncrf_admin_add_metrics(exchange->service->admin, out);
 }
