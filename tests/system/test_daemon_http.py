@@ -112,7 +112,11 @@ def test_a_burst_of_connections_is_spread_over_the_threads(ncrfd, model):
 
 def test_the_spec_lists_every_route(server, root):
     spec = (root / "proto/openapi.yaml").read_text()
-    described = set(re.findall(r"^  (/\S*):\n    (\w+):", spec, re.MULTILINE))
+    described = {
+        (path, method)
+        for path, item in re.findall(r"^  (/\S*):\n((?:   .*\n|\n)*)", spec, re.MULTILINE)
+        for method in re.findall(r"^    (get|put|post|delete):", item, re.MULTILINE)
+    }
     labels = re.findall(r'method="(\w+)",route="(/[^"]*)"', " ".join(server.metrics()))
     assert described == {(path, method.lower()) for method, path in labels}
 
