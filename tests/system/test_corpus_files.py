@@ -5,6 +5,7 @@ import json
 import unicodedata
 
 import pytest
+import safetensors
 
 import corpus
 
@@ -71,7 +72,6 @@ def rows(pattern):
 
 BLANKS = "\t_" * 8
 LAYOUTS = {
-    "ranges": (CONLLU.replace("\n2\t", f"\n2-3\tboth{BLANKS}\n2\t"), []),
     "empty nodes": (CONLLU.replace("\n2\t", "\n1.1\tgap\t_\tX\t_\t_\t_\t_\t_\t_\n2\t"), []),
     "spaces": (rows("{}  {}\n"), []),
     "conll-2003": ("-DOCSTART- -X- O O\n\n" + rows("{} NN I-NP {}\n"), []),
@@ -94,13 +94,36 @@ def test_another_layout_gives_the_clean_model(train, clean, layout):
     assert train(content, *flags) == clean
 
 
+def tagger_of(weights):
+    tensors = dict(safetensors.deserialize(weights))
+    return {name: value for name, value in tensors.items() if not name.startswith("tokenizer.")}
+
+
+RANGES = CONLLU.replace("\n2\t", f"\n2-3\tbóth{BLANKS}\n2\t")
+
+
+@pytest.fixture(scope="module")
+def with_ranges(train):
+    return train(RANGES)
+
+
+def test_ranges_add_a_tokenizer_and_change_no_tagger(clean, with_ranges):
+    assert with_ranges != clean
+    assert tagger_of(with_ranges) == tagger_of(clean)
+
+
+@pytest.mark.parametrize("way", ["crlf", "joined files", "no final newline", "decomposed accents"])
+def test_a_saved_file_gives_the_clean_tokenizer(train, with_ranges, way):
+    assert train(SAVED[way](RANGES)) == with_ranges
+
+
 def test_a_changed_tag_gives_another_model(train, clean):
     assert train(COLUMNS.replace("\tNOUN\n", "\tVERB\n", 5)) != clean
 
 
 def test_a_space_inside_a_form_stays_in_its_token(train):
     spaced = [*SENTENCES, [("Ek", "DET"), ("10 000", "NUM")]]
-    assert train(corpus.conllu(spaced)) == train(corpus.columns(spaced))
+    assert tagger_of(train(corpus.conllu(spaced))) == tagger_of(train(corpus.columns(spaced)))
 
 
 def with_line(text, number, line):
