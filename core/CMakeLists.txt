@@ -3,7 +3,7 @@ pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 
 # libncrf: all that serving needs.
 file(GLOB sources CONFIGURE_DEPENDS base/*.c text/*.c lattice/*.c model/*.c infer/*.c
-     infer/reference/*.c infer/cpu/*.c infer/tokenizer/*.c infer/annotate/*.c)
+     infer/reference/*.c infer/cpu/*.c infer/host/*.c infer/tokenizer/*.c infer/annotate/*.c)
 add_library(ncrf_core STATIC ${sources})
 set_target_properties(ncrf_core PROPERTIES OUTPUT_NAME ncrf)
 target_include_directories(ncrf_core PUBLIC . include)

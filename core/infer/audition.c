@@ -1,6 +1,7 @@
 #include "infer/audition.h"
 
 #include "infer/cpu/cpu.h"
+#include "infer/host/host.h"
 
 static const json_t *tokens_of(const json_t *canaries, size_t index)
 {
@@ -51,8 +52,8 @@ ncrf_status ncrf_audition(const ncrf_compiled *compiled, const ncrf_factors *fac
     const ncrf_cuda_job cpu = {batch, NULL, NCRF_NEW(&arena, ncrf_tag, count),
                                NCRF_NEW(&arena, float, count)};
     ncrf_work *work = ncrf_work_new();
-    ncrf_status status =
-        work && !arena.failed ? ncrf_cuda_run(cuda, work, &gpu, err) : ncrf_fail_memory(err);
+    ncrf_status status = work && !arena.failed ? ncrf_host_run_cuda(compiled, cuda, work, &gpu, err)
+                                               : ncrf_fail_memory(err);
     if (status == NCRF_OK)
         status = ncrf_cpu_confidence(compiled, factors, ncrf_cpu_kernels(NCRF_BACKEND_CPU), work,
                                      &batch, cpu.tags, cpu.confidence, err);

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/vectorize.h"
-#include "infer/compiled.h"
+#include "infer/host/host.h"
 #include "infer/tokenizer/learned.h"
 
 /* Just under INT16_MAX, which leaves room for the rounding of each term of a sum. */
@@ -201,6 +201,15 @@ static double largest_magnitude(const ncrf_matrix *matrix)
     return largest;
 }
 
+static float unit_for(const compiler *c, double largest_emission)
+{
+    const double largest = fmax(largest_emission, largest_magnitude(&c->model->transitions));
+    double unit = FINEST_UNIT;
+    while (largest / unit > 1 << (NCRF_SCORE_BITS - 1))
+        unit *= 2;
+    return (float)unit;
+}
+
 /* Chooses the unit of scores and the shift, and rounds the output layer to them. */
 static void compile_output_layer(const compiler *c)
 {
@@ -218,13 +227,8 @@ static void compile_output_layer(const compiler *c)
         }
         largest_sum = fmax(largest_sum, sum);
     }
-    double largest_score = fmax(largest_sum * INT16_MAX + largest_magnitude(&encoder->output_bias),
-                                largest_magnitude(&c->model->transitions));
-    double unit = FINEST_UNIT;
-    while (largest_score / unit > 1 << (NCRF_SCORE_BITS - 1))
-        unit *= 2;
-    out->unit = (float)unit;
-
+    out->unit = unit_for(c, largest_sum * INT16_MAX + largest_magnitude(&encoder->output_bias));
+    const double unit = out->unit;
     out->shift = finest_shift(largest_weight / unit, largest_sum / unit, output->rows);
     const double factor = ldexp(1 / unit, (int)out->shift);
     for (size_t y = 0; y < output->cols; y++) {
@@ -274,9 +278,12 @@ static bool allocate(compiler *c)
     const ncrf_model *model = c->model;
     ncrf_compiled *out = c->out;
     const size_t L = model->tags.count;
-    out->labeled_words = model->encoder.word_embeddings.rows;
-    out->window = ncrf_encoder_window(&model->encoder);
-    out->hidden = ncrf_round_up(model->encoder.bias.cols, NCRF_ROW_STEP);
+    out->labeled_words = model->decoder.labeled.rows;
+    out->host = ncrf_host_encoder_of(model->kind);
+    if (!out->host) {
+        out->window = ncrf_encoder_window(&model->encoder);
+        out->hidden = ncrf_round_up(model->encoder.bias.cols, NCRF_ROW_STEP);
+    }
     out->tag_stride = ncrf_round_up(L, NCRF_ROW_STEP);
     c->width = out->window * out->hidden;
     out->row_size = c->width + out->tag_stride;
@@ -311,17 +318,31 @@ static bool allocate(compiler *c)
            ncrf_vocab_add_all(&out->forms, &model->forms, model->forms.count);
 }
 
-static ncrf_status compile(compiler *c, ncrf_error *err)
+static ncrf_status compile_window(const compiler *c, ncrf_error *err)
 {
-    ncrf_compiled *out = c->out;
-    if (!allocate(c))
-        return ncrf_fail_memory(err);
+    const ncrf_compiled *out = c->out;
     bool fits = compile_hidden_layer(c);
     for (size_t k = 0; fits && k < out->depth; k++)
         fits = compile_layer(c, k);
     if (!fits || largest_magnitude(&c->model->encoder.output) > 1e9)
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "the model's weights are too large to be real");
     compile_output_layer(c);
+    return NCRF_OK;
+}
+
+static ncrf_status compile_host(const compiler *c, ncrf_error *err)
+{
+    ncrf_compiled *out = c->out;
+    out->unit = unit_for(c, 0);
+    return out->host->compile ? out->host->compile(c->model, out, &out->host_state, err) : NCRF_OK;
+}
+
+static ncrf_status compile(compiler *c, ncrf_error *err)
+{
+    ncrf_compiled *out = c->out;
+    if (!allocate(c))
+        return ncrf_fail_memory(err);
+    NCRF_TRY(out->host ? compile_host(c, err) : compile_window(c, err));
     out->temperature = c->model->temperature.rows ? c->model->temperature.values[0] : 1;
     compile_transitions(c);
     compile_decoder(c);

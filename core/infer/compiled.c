@@ -1,10 +1,13 @@
 #include "infer/compiled.h"
 
 #include "base/vectorize.h"
+#include "infer/host/host.h"
 #include "infer/tokenizer/learned.h"
 
 void ncrf_compiled_free(ncrf_compiled *compiled)
 {
+    if (compiled->host_state && compiled->host->free)
+        compiled->host->free(compiled->host_state);
     ncrf_vocab_free(&compiled->tags);
     ncrf_vocab_free(&compiled->words);
     ncrf_vocab_free(&compiled->features);

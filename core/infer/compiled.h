@@ -10,7 +10,9 @@
  *   score_t  = ((h_t · output) >> shift) + output_bias + decoder term of row_t
  *
  * Scales are chosen so that no sum can overflow. Integer sums do not depend on their order, so
- * every back end gives the same scores, however it is vectorized. */
+ * every back end gives the same scores, however it is vectorized.
+ *
+ * With another kind of encoder, window and hidden are 0, and a word's row is its decoder term. */
 #ifndef NCRF_INFER_COMPILED_H
 #define NCRF_INFER_COMPILED_H
 
@@ -34,10 +36,14 @@ typedef struct {
     unsigned shift;
 } ncrf_compiled_layer;
 
+typedef struct ncrf_host_encoder ncrf_host_encoder; /* See host/host.h. */
+
 /* Starts zeroed; immutable once built. */
 typedef struct {
     ncrf_vocab tags, words, features, forms;
     size_t labeled_words;
+    const ncrf_host_encoder *host; /* NULL for the window encoder. */
+    void *host_state;
     size_t window;
     size_t hidden, tag_stride; /* H and L, rounded up to NCRF_ROW_STEP and padded with zeros. */
     size_t row_size;

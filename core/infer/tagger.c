@@ -8,6 +8,7 @@
 #include "infer/canaries.h"
 #include "infer/cpu/cpu.h"
 #include "infer/cuda/cuda.h"
+#include "infer/host/host.h"
 #include "infer/reference/reference.h"
 #include "infer/work.h"
 #include "model/snapshot.h"
@@ -220,7 +221,8 @@ ncrf_status ncrf_tagger_confidence(const ncrf_tagger *tagger, ncrf_work *work,
     forget_last_batch(work);
     const ncrf_cuda_job job = {.batch = *batch, .tags = tags, .confidence = confidence};
     if (suits_gpu(tagger, batch))
-        work->used_gpu = ncrf_cuda_run(tagger->cuda, work, &job, &work->gpu_fault) == NCRF_OK;
+        work->used_gpu = ncrf_host_run_cuda(&tagger->compiled, tagger->cuda, work, &job,
+                                            &work->gpu_fault) == NCRF_OK;
     if (work->used_gpu)
         return NCRF_OK;
     if (!tagger->kernels)
@@ -241,7 +243,7 @@ ncrf_status ncrf_tagger_emissions(const ncrf_tagger *tagger, ncrf_work *work,
                                   ncrf_error *err)
 {
     forget_last_batch(work);
-    if (!tagger->kernels)
+    if (!tagger->kernels || tagger->compiled.host)
         return ncrf_reference_emissions(&tagger->compiled, tokens, length, out,
                                         &work->unknown_tokens, err);
     return ncrf_cpu_emissions(&tagger->compiled, tagger->kernels, work, tokens, length, out, err);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "model/layout.h"
 #include "text/spelling.h"
 
 enum {
@@ -116,29 +117,27 @@ static json_t *describe_tags(const ncrf_vocab *tags)
     return names;
 }
 
+static bool state_sizes(json_t *object, const ncrf_layout *layout, const size_t *sizes)
+{
+    for (const ncrf_stated_size *stated = layout->stated; stated->key; stated++)
+        if (json_object_set_new(object, stated->key, json_integer((json_int_t)sizes[stated->size])))
+            return false;
+    return true;
+}
+
+/* The model's weights have passed their checks, so measuring it cannot fail. */
 static json_t *describe_encoder(const ncrf_model *model)
 {
-    const ncrf_encoder *encoder = &model->encoder;
-    const struct {
-        const char *key;
-        size_t value;
-    } sizes[] = {
-        {"window", ncrf_encoder_window(encoder)},
-        {"embedding_size", encoder->word_embeddings.cols},
-        {"vector_size", encoder->vectors.cols},
-        {"hidden_size", encoder->bias.cols},
-        {"words", model->words.count},
-        {"labeled_words", encoder->word_embeddings.rows},
-        {"features", model->features.count},
-        {"forms", model->forms.count},
-    };
-    json_t *object = json_pack("{s:s}", "kind", "window");
-    for (size_t i = 0; i < NCRF_COUNT(sizes); i++)
-        if (json_object_set_new(object, sizes[i].key, json_integer((json_int_t)sizes[i].value))) {
-            json_decref(object);
-            return NULL;
-        }
-    return object;
+    size_t sizes[NCRF_SIZES] = {0};
+    ncrf_error unused;
+    (void)ncrf_layout_measure(model, sizes, &unused);
+    const ncrf_str kind = choice_name(NCRF_ENCODER_CHOICES, model->kind);
+    json_t *object = json_pack("{s:s%}", "kind", kind.data, kind.size);
+    if (state_sizes(object, ncrf_layout_of(model->kind), sizes) &&
+        state_sizes(object, &ncrf_shared_layout, sizes))
+        return object;
+    json_decref(object);
+    return NULL;
 }
 
 static json_t *describe_decoder(const ncrf_decoder *decoder)
@@ -303,6 +302,18 @@ static ncrf_status check_member(const json_t *manifest, const char *key, json_t 
     json_decref(description);
     return same ? NCRF_OK
                 : ncrf_fail(err, NCRF_ERR_DAMAGED, "\"%s\" does not describe the tensors", key);
+}
+
+ncrf_status ncrf_manifest_kind(const json_t *manifest, ncrf_encoder_kind *kind, ncrf_error *err)
+{
+    const json_t *name = json_object_get(json_object_get(manifest, "encoder"), "kind");
+    size_t index = 0;
+    if (!json_is_string(name))
+        return ncrf_fail(err, NCRF_ERR_DAMAGED, "it does not give the encoder's kind");
+    if (!find_choice(NCRF_ENCODER_CHOICES, name, &index))
+        return ncrf_fail(err, NCRF_ERR_UNSUPPORTED, "this release lacks its encoder");
+    *kind = (ncrf_encoder_kind)index;
+    return NCRF_OK;
 }
 
 ncrf_status ncrf_manifest_apply(json_t *manifest, ncrf_model *model, ncrf_error *err)

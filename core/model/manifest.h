@@ -32,6 +32,9 @@ ncrf_status ncrf_manifest_parse(ncrf_str text, json_t **out, ncrf_error *err);
 ncrf_status ncrf_manifest_check_file(const json_t *manifest, const char *name, ncrf_str contents,
                                      ncrf_error *err);
 
+/* The encoder's kind, which says what tensors to expect. */
+ncrf_status ncrf_manifest_kind(const json_t *manifest, ncrf_encoder_kind *kind, ncrf_error *err);
+
 /* Gives a model with decoded weights its method and its decoder's settings, and checks that the
  * manifest describes that model. */
 ncrf_status ncrf_manifest_apply(json_t *manifest, ncrf_model *model, ncrf_error *err);

@@ -1,6 +1,8 @@
 #ifndef NCRF_MODEL_MATRIX_H
 #define NCRF_MODEL_MATRIX_H
 
+#include <string.h>
+
 #include "base/memory.h"
 
 /* Row-major, with no padding. */
@@ -23,6 +25,22 @@ static inline float *ncrf_row(const ncrf_matrix *matrix, size_t row)
 static inline size_t ncrf_matrix_size(const ncrf_matrix *matrix)
 {
     return matrix->rows * matrix->cols;
+}
+
+/* They have the same shape. */
+static inline void ncrf_matrix_copy(const ncrf_matrix *to, const ncrf_matrix *from)
+{
+    if (ncrf_matrix_size(to) > 0)
+        memcpy(to->values, from->values, ncrf_matrix_size(to) * sizeof(float));
+}
+
+/* A copy that the arena owns. Check arena->failed before using it. */
+static inline ncrf_matrix ncrf_matrix_clone(ncrf_arena *arena, const ncrf_matrix *from)
+{
+    const ncrf_matrix to = ncrf_matrix_new(arena, from->rows, from->cols);
+    if (to.values)
+        ncrf_matrix_copy(&to, from);
+    return to;
 }
 
 #endif

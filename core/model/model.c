@@ -11,15 +11,14 @@ void ncrf_model_free(ncrf_model *model)
     ncrf_vocab_free(&model->tokenizer.openers);
     ncrf_vocab_free(&model->tokenizer.abbreviations);
     ncrf_vocab_free(&model->tokenizer.splits);
+    ncrf_vocab_free(&model->recurrent.alphabet);
     ncrf_arena_free(&model->arena);
     *model = (ncrf_model){0};
 }
 
 static bool copy_matrix(ncrf_arena *arena, ncrf_matrix *to, const ncrf_matrix *from)
 {
-    *to = ncrf_matrix_new(arena, from->rows, from->cols);
-    if (to->values)
-        memcpy(to->values, from->values, ncrf_matrix_size(from) * sizeof *from->values);
+    *to = ncrf_matrix_clone(arena, from);
     return to->values != NULL;
 }
 

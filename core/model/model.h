@@ -1,10 +1,11 @@
-/* An NCRF-AE in floating point: what training changes and a snapshot stores.
+/* A model in floating point: what training changes and a snapshot stores.
  *
  * A path y scores the sum over t of φ(x, t, y_t) + ψ(y_t-1, y_t) + d(x_t, y_t). */
 #ifndef NCRF_MODEL_MODEL_H
 #define NCRF_MODEL_MODEL_H
 
 #include "model/decoder.h"
+#include "model/recurrent.h"
 #include "text/vocab.h"
 
 enum {
@@ -16,14 +17,26 @@ enum {
     NCRF_SENTENCE_CASES = 3 /* Mixed, all lower case, all capitals. */
 };
 
-#define NCRF_METHOD_CHOICES "ncrf-ae|ncrf"
+#define NCRF_METHOD_CHOICES "ncrf-ae|ncrf|ncrf-ae-hard|lstm|hmm|hmm-em"
 typedef enum {
     NCRF_METHOD_NCRF_AE,
-    NCRF_METHOD_NCRF /* The encoder alone: λ is 0. */
+    NCRF_METHOD_NCRF,         /* The encoder alone: λ is 0. */
+    NCRF_METHOD_NCRF_AE_HARD, /* The E step counts the best path. */
+    NCRF_METHOD_LSTM,         /* λ and ψ are 0. */
+    NCRF_METHOD_HMM,
+    NCRF_METHOD_HMM_EM
 } ncrf_method;
 
-/* φ. With E, D, H, W and L for the sizes of an embedding, a word vector, the hidden layer, the
- * window and the tag set:
+#define NCRF_ENCODER_CHOICES "window|characters|lstm|none"
+typedef enum {
+    NCRF_ENCODER_WINDOW,     /* Below. */
+    NCRF_ENCODER_CHARACTERS, /* In recurrent.h, as is the next. */
+    NCRF_ENCODER_LSTM,
+    NCRF_ENCODER_NONE /* φ is 0. */
+} ncrf_encoder_kind;
+
+/* The window encoder's φ. With E, D, H, W and L for the sizes of an embedding, a word vector, the
+ * hidden layer, the window and the tag set:
  *
  *   u_t = [embedding of the word; sum of its features' embeddings; its vector]
  *   p_t = u_t · input, cut into W parts of H; beyond the sentence, p_t = edge
@@ -65,17 +78,21 @@ typedef struct {
 /* Starts zeroed. Vocabularies are sorted by frequency, so their order gives away no sentence. */
 typedef struct {
     ncrf_method method;
+    ncrf_encoder_kind kind; /* Which parts it has: see layout.h. */
     ncrf_vocab tags;
     ncrf_vocab words;    /* Word 0 is "", the unknown word. Labeled words come next. */
     ncrf_vocab features; /* May be empty, as may `forms` and `contexts`. */
     ncrf_vocab forms;    /* Spellings worth compiling ahead of time. They change no result. */
     ncrf_encoder encoder;
+    ncrf_recurrent recurrent;
     ncrf_matrix transitions; /* ψ: (L + 2) × L; row y' for each tag, then the start and the end */
     ncrf_decoder decoder;
     ncrf_matrix temperature; /* 1 × 1, or no rows for 1: divides all scores to give probabilities */
     /* What gave the word vectors, kept so that new words can be given vectors in the same basis. */
     ncrf_vocab contexts;
-    ncrf_matrix projection; /* context columns × (D - 1) */
+    /* context columns × B. A vector has B numbers from it, one for capitals, and any from a file.
+     */
+    ncrf_matrix projection;
     /* n × 1, ascending: a 24-bit hash of each labeled sentence that trained it. The gate uses them
      * to find sentences that this model has not seen. */
     ncrf_matrix fingerprints;

@@ -102,7 +102,10 @@ ncrf_status ncrf_snapshot_read(const char *dir, ncrf_model *model, json_t **mani
 {
     NCRF_TRY(ncrf_snapshot_read_manifest(dir, manifest, err));
     ncrf_buffer weights = {0};
-    ncrf_status status = read_file(dir, NCRF_WEIGHTS_FILE, MAX_WEIGHTS_FILE, &weights, err);
+    ncrf_status status =
+        in_file(dir, NCRF_MANIFEST_FILE, ncrf_manifest_kind(*manifest, &model->kind, err), err);
+    if (status == NCRF_OK)
+        status = read_file(dir, NCRF_WEIGHTS_FILE, MAX_WEIGHTS_FILE, &weights, err);
     if (status == NCRF_OK)
         status =
             in_file(dir, NCRF_WEIGHTS_FILE, decode(*manifest, view_of(&weights), model, err), err);

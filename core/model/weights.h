@@ -11,8 +11,8 @@ void ncrf_weights_round(ncrf_model *model);
  * ncrf_weights_decode would refuse. */
 ncrf_status ncrf_weights_encode(const ncrf_model *model, ncrf_buffer *file, ncrf_error *err);
 
-/* Fills the matrices and vocabularies of `model`, which the caller frees whatever the result, and
- * checks every shape and value. */
+/* Fills the matrices and vocabularies of a model that has its kind, and checks every shape and
+ * value. The caller frees it whatever the result. */
 ncrf_status ncrf_weights_decode(ncrf_str file, ncrf_model *model, ncrf_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include "train/descent.h"
 
 #include "base/vectorize.h"
+#include "train/encoder.h"
 #include "train/loss.h"
 
 typedef struct {
@@ -38,44 +39,54 @@ void ncrf_descent_free(ncrf_descent *descent)
     ncrf_arena_free(&descent->arena);
 }
 
+/* Adds the loss of the sentence that starts at row `start` to the shard's total. */
+static ncrf_status add_loss(const ncrf_descent *descent, ncrf_shard *shard, const ncrf_item *item,
+                            size_t start, float *d_transitions, ncrf_error *err)
+{
+    const ncrf_train_options *options = descent->optimizer.options;
+    const ncrf_trainer *trainer = descent->trainer;
+    const bool decoding = trainer->model->decoder.weight > 0;
+    /* Of the labeled loss and of the unlabeled one. */
+    const double weights[][2] = {
+        [NCRF_LABELED] = {1, decoding ? options->reconstruction_weight : 0},
+        [NCRF_UNLABELED] = {0, options->unlabeled_weight},
+        [NCRF_TAUGHT] = {options->taught_weight, 0}};
+    ncrf_loss loss = {.lattice = &shard->lattice,
+                      .length = item->example.length,
+                      .phi = ncrf_row(&shard->pass.phi, start),
+                      .weight = weights[item->kind][0],
+                      .d_phi = ncrf_row(&shard->pass.d_phi, start)};
+    loss.d_transitions = d_transitions;
+    double value = 0;
+    if (loss.weight > 0)
+        NCRF_TRY(ncrf_loss_labeled(&loss, item->example.tags, shard->scores.items, &value, err));
+    shard->total += loss.weight * value;
+    loss.weight = weights[item->kind][1];
+    if (loss.weight > 0)
+        NCRF_TRY(ncrf_loss_unlabeled(&loss, ncrf_shard_scores(shard, trainer, start, loss.length),
+                                     &value, err));
+    shard->total += loss.weight * value;
+    const ncrf_matrix *auxiliary = &shard->pass.auxiliary;
+    for (size_t t = 0; auxiliary->cols && t < loss.length; t++)
+        shard->total += ncrf_loss_softmax(ncrf_row(auxiliary, start + t), auxiliary->cols,
+                                          item->example.hints[t], options->auxiliary_weight);
+    return NCRF_OK;
+}
+
 static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
 {
     const step *s = context;
     const ncrf_trainer *trainer = s->descent->trainer;
-    const ncrf_weights *weights = &s->descent->optimizer.weights;
+    const ncrf_optimizer *optimizer = &s->descent->optimizer;
     ncrf_shard *shard = &trainer->shards[index];
-    const ncrf_train_options *options = s->descent->optimizer.options;
     ncrf_weights *gradient = &s->descent->shares[index];
-    const double loss_weights[] = {[NCRF_LABELED] = 1,
-                                   [NCRF_UNLABELED] = options->unlabeled_weight,
-                                   [NCRF_TAUGHT] = options->taught_weight};
-    NCRF_TRY(ncrf_shard_forward(shard, trainer, weights, s->noisy ? options : NULL, err));
+    NCRF_TRY(ncrf_shard_forward(shard, trainer, &optimizer->weights,
+                                s->noisy ? optimizer->options : NULL, err));
     const ncrf_matrix *d_transitions = &gradient->part[NCRF_TRANSITIONS];
-    memset(d_transitions->values, 0, ncrf_matrix_size(d_transitions) * sizeof(float));
-    for (size_t i = 0, start = 0; i < shard->count; start = shard->pass.ends.items[i++]) {
-        const ncrf_item *item = &shard->items[i];
-        const ncrf_loss loss = {
-            .lattice = &shard->lattice,
-            .length = item->example.length,
-            .phi = ncrf_row(&shard->pass.phi, start),
-            .weight = loss_weights[item->kind],
-            .d_phi = ncrf_row(&shard->pass.d_phi, start),
-            .d_transitions = d_transitions->values,
-        };
-        double value = 0;
-        if (item->kind != NCRF_UNLABELED)
-            NCRF_TRY(
-                ncrf_loss_labeled(&loss, item->example.tags, shard->scores.items, &value, err));
-        else
-            NCRF_TRY(ncrf_loss_unlabeled(
-                &loss, ncrf_shard_scores(shard, trainer, start, loss.length), &value, err));
-        shard->total += loss.weight * value;
-        const ncrf_matrix *auxiliary = &shard->pass.auxiliary;
-        for (size_t t = 0; auxiliary->cols && t < loss.length; t++)
-            shard->total += ncrf_loss_softmax(ncrf_row(auxiliary, start + t), auxiliary->cols,
-                                              item->example.hints[t], options->auxiliary_weight);
-    }
-    ncrf_pass_backward(&shard->pass, weights, gradient);
+    ncrf_matrix_clear(d_transitions);
+    for (size_t i = 0, start = 0; i < shard->count; start = shard->pass.ends.items[i++])
+        NCRF_TRY(add_loss(s->descent, shard, &shard->items[i], start, d_transitions->values, err));
+    ncrf_network_of(trainer->model->kind)->backward(shard, &optimizer->weights, gradient);
     return NCRF_OK;
 }
 
@@ -89,7 +100,9 @@ NCRF_VECTORIZED static void add_to_row(const ncrf_matrix *matrix, size_t row, co
 static void move_row(ncrf_descent *descent, ncrf_part part, size_t row)
 {
     float *gradient = ncrf_row(&descent->gradient.part[part], row);
-    ncrf_optimizer_move(&descent->optimizer, part, row, gradient);
+    /* While ψ stays 0, the labeled loss is that of a softmax at each token. */
+    if (part != NCRF_TRANSITIONS || descent->trainer->model->method != NCRF_METHOD_LSTM)
+        ncrf_optimizer_move(&descent->optimizer, part, row, gradient);
     memset(gradient, 0, descent->gradient.part[part].cols * sizeof *gradient);
 }
 

@@ -6,7 +6,6 @@
 #include "train/sweep.h"
 
 enum {
-    FINAL_EM_STEPS = 2,
     /* Temperatures are powers of 2^(1/16), from 1/2 to 8. */
     STEPS_PER_DOUBLING = 16,
     COLDEST = -16,
@@ -21,8 +20,9 @@ static ncrf_status refit_decoder(ncrf_trainer *trainer, ncrf_error *err)
     const size_t sentences = trainer->data->unlabeled.ends.count;
     if (sentences == 0 || trainer->model->decoder.weight == 0)
         return NCRF_OK;
-    for (size_t i = 0; i < FINAL_EM_STEPS; i++) {
-        const double share = 0.8 / FINAL_EM_STEPS;
+    const size_t steps = trainer->run->options->final_em_steps;
+    for (size_t i = 0; i < steps; i++) {
+        const double share = 0.8 / (double)steps;
         ncrf_run_step(trainer->run, NCRF_STAGE_FINISHING, (double)i * share,
                       (double)(i + 1) * share);
         NCRF_TRY(ncrf_em_step(trainer, &weights, NULL, sentences, err));
@@ -107,7 +107,7 @@ ncrf_status ncrf_finish(ncrf_trainer *trainer, ncrf_error *err)
     ncrf_snapshot_round(trainer->model);
     ncrf_set_decoder_weight(trainer, trainer->model->decoder.weight);
     ncrf_run_step(trainer->run, NCRF_STAGE_FINISHING, 0.8, 0.8);
-    if (options->method == NCRF_METHOD_NCRF_AE && isnan(options->decoder_weight))
+    if (isnan(options->decoder_weight))
         NCRF_TRY(choose_decoder_weight(trainer, err));
     return calibrate(trainer, err);
 }

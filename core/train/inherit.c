@@ -1,5 +1,7 @@
 #include "train/inherit.h"
 
+#include "train/scratch.h"
+
 /* A new tag starts out unlikely, but within reach of a few gradient steps. */
 #define NEW_TAG_BIAS (-1.0F)
 
@@ -37,12 +39,14 @@ static void add_by_tag(const float *from, const ncrf_tag *tags, size_t count, fl
         to[tags[y]] += from[y];
 }
 
-static bool is_zero(const float *values, size_t count)
+/* The part from counts and the part from a file are each kept, if the parent had one. */
+static void inherit_vector(const ncrf_model *parent, size_t word, float *to)
 {
-    for (size_t i = 0; i < count; i++)
-        if (values[i] != 0)
-            return false;
-    return true;
+    const float *from = ncrf_row(&parent->encoder.vectors, word);
+    const size_t bounds[] = {0, parent->projection.cols + 1, parent->encoder.vectors.cols};
+    for (size_t i = 0; i < 2; i++)
+        if (!ncrf_all_zero(from + bounds[i], bounds[i + 1] - bounds[i]))
+            memcpy(to + bounds[i], from + bounds[i], (bounds[i + 1] - bounds[i]) * sizeof *to);
 }
 
 static void inherit_words(const ncrf_model *parent, const ncrf_tag *tags, ncrf_model *model)
@@ -55,8 +59,7 @@ static void inherit_words(const ncrf_model *parent, const ncrf_tag *tags, ncrf_m
         copy_row(&from->word_embeddings, 0, &to->word_embeddings, x);
     for (size_t old = 0; old < parent->words.count; old++) {
         const size_t x = ncrf_vocab_find(&model->words, ncrf_vocab_get(&parent->words, old));
-        if (!is_zero(ncrf_row(&from->vectors, old), from->vectors.cols))
-            copy_row(&from->vectors, old, &to->vectors, x);
+        inherit_vector(parent, old, ncrf_row(&to->vectors, x));
         add_by_tag(ncrf_row(&parent->decoder.expected, old), tags, L,
                    ncrf_row(&model->decoder.expected, x));
         if (old >= from->word_embeddings.rows)

@@ -22,6 +22,23 @@ static bool count_parts(const ncrf_tally *forms, ncrf_tally *words, ncrf_tally *
     return true;
 }
 
+/* Rare letters are left out, so that training meets the unknown letter. */
+static bool choose_alphabet(const ncrf_tally *census, size_t min_count, ncrf_vocab *alphabet)
+{
+    ncrf_tally letters = {0};
+    bool ok = ncrf_vocab_add(alphabet, ncrf_str_of("")) != NCRF_NONE;
+    for (size_t id = 0; ok && id < census->strings.count; id++) {
+        for (ncrf_str rest = ncrf_vocab_get(&census->strings, id); ok && rest.size > 0;) {
+            const ncrf_str letter = ncrf_first_letter(rest);
+            ok = ncrf_tally_add(&letters, letter, census->counts.items[id]) != NCRF_NONE;
+            rest = (ncrf_str){rest.data + letter.size, rest.size - letter.size};
+        }
+    }
+    ok = ok && ncrf_tally_take(&letters, min_count, SIZE_MAX, alphabet);
+    ncrf_tally_free(&letters);
+    return ok;
+}
+
 ncrf_status ncrf_lexicon_choose(const ncrf_train_options *options, const ncrf_dataset *data,
                                 const ncrf_tally *census, const ncrf_model *parent,
                                 ncrf_model *model, size_t *labeled_words, ncrf_error *err)
@@ -40,12 +57,15 @@ ncrf_status ncrf_lexicon_choose(const ncrf_train_options *options, const ncrf_da
     const size_t old_forms = ncrf_min(old->forms.count, options->max_forms / 2);
     ok = ok && ncrf_vocab_add_all(&model->words, &old->words, old->words.count) &&
          ncrf_tally_take(&all, options->min_word_count, options->max_words, &model->words) &&
-         ncrf_vocab_add_all(&model->features, &old->features, old->features.count) &&
-         ncrf_tally_take(&features, options->min_feature_count, SIZE_MAX, &model->features) &&
          ncrf_vocab_add_all(&model->forms, &old->forms, old_forms) &&
-         ncrf_tally_take(census, 1, options->max_forms, &model->forms) &&
-         ncrf_vocab_add_all(&model->contexts, &old->contexts, old->contexts.count) &&
-         ncrf_tally_take(&all, 1, options->context_words, &model->contexts);
+         ncrf_tally_take(census, 1, options->max_forms, &model->forms);
+    if (model->kind == NCRF_ENCODER_WINDOW)
+        ok = ok && ncrf_vocab_add_all(&model->features, &old->features, old->features.count) &&
+             ncrf_tally_take(&features, options->min_feature_count, SIZE_MAX, &model->features) &&
+             ncrf_vocab_add_all(&model->contexts, &old->contexts, old->contexts.count) &&
+             ncrf_tally_take(&all, 1, options->context_words, &model->contexts);
+    else if (model->kind != NCRF_ENCODER_NONE)
+        ok = ok && choose_alphabet(census, options->min_feature_count, &model->recurrent.alphabet);
     ncrf_tally_free(&labeled);
     ncrf_tally_free(&features);
     ncrf_tally_free(&all);

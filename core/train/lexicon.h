@@ -4,8 +4,8 @@
 
 #include "train/dataset.h"
 
-/* Fills the model's tags, words, features, forms and contexts. `census` counts the forms of train
- * and of the unlabeled text together. Gives how many words, with word 0, are labeled.
+/* Fills the model's tags, words and forms, and its encoder's vocabularies. `census` counts the
+ * forms of train and of the unlabeled text. Gives how many words, with word 0, are labeled.
  * All that `parent` has, if there is one, is kept, and its features keep their ids. */
 ncrf_status ncrf_lexicon_choose(const ncrf_train_options *options, const ncrf_dataset *data,
                                 const ncrf_tally *census, const ncrf_model *parent,

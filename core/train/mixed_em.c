@@ -22,6 +22,7 @@ typedef struct {
     size_t steps;              /* In an epoch. */
     size_t *labeled, position; /* The train sentences in a random order, and the next to take. */
     size_t *sample, sampled;   /* The unlabeled ones likewise, and how many this epoch takes. */
+    ncrf_matrix best_counts;   /* The best epoch's, unless later EM steps will replace them. */
     ncrf_arena arena;
 } schedule;
 
@@ -124,6 +125,7 @@ static ncrf_status run_epochs(schedule *s, ncrf_error *err)
     ncrf_course *course = s->course;
     ncrf_run *run = s->trainer->run;
     const ncrf_train_options *options = course->options;
+    const ncrf_matrix *counts = &s->trainer->model->decoder.expected;
     size_t best = 0;
     size_t last_gain = 0;
     size_t end = options->max_epochs;
@@ -141,15 +143,15 @@ static ncrf_status run_epochs(schedule *s, ncrf_error *err)
         if ((double)score.right + noise >= (double)best) {
             course->best_epoch = course->epochs;
             ncrf_weights_copy(course->weights, &s->descent.optimizer.average);
+            ncrf_matrix_copy(&s->best_counts, counts);
         }
         const size_t hope = best < score.total ? 2 * options->patience : options->patience;
         end = ncrf_min(options->max_epochs,
                        ncrf_min(last_gain + hope, course->best_epoch + options->patience));
-        run->progress.dev_accuracy = (double)score.right / (double)score.total;
-        run->progress.best_accuracy = (double)best / (double)score.total;
-        run->progress.epoch_ended = true;
-        NCRF_TRY(ncrf_run_tick(run, 1, 1, err));
+        NCRF_TRY(ncrf_run_end_epoch(run, score.right, best, score.total, err));
     }
+    if (s->best_counts.values)
+        ncrf_matrix_copy(counts, &s->best_counts);
     return NCRF_OK;
 }
 
@@ -173,6 +175,8 @@ ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_course *course, ncrf_error
                                       options->weight_decay / sqrt((double)batches)};
     s.labeled = numbers(&s.arena, data->train.ends.count);
     s.sample = numbers(&s.arena, data->unlabeled.ends.count);
+    if (options->final_em_steps == 0)
+        s.best_counts = ncrf_matrix_clone(&s.arena, &trainer->model->decoder.expected);
     ncrf_status status = s.arena.failed ? ncrf_fail_memory(err)
                                         : ncrf_descent_init(&s.descent, trainer, options,
                                                             course->weights, pace, err);

@@ -14,17 +14,6 @@ void ncrf_pass_free(ncrf_pass *pass)
     *pass = (ncrf_pass){0};
 }
 
-static inline void add(float *restrict sum, const float *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        sum[i] += values[i];
-}
-
-static void clear(const ncrf_matrix *matrix)
-{
-    memset(matrix->values, 0, ncrf_matrix_size(matrix) * sizeof(float));
-}
-
 static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights)
 {
     const ncrf_matrix *input = &weights->part[NCRF_INPUT];
@@ -32,27 +21,24 @@ static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights)
     const size_t E = weights->part[NCRF_WORD_EMBEDDINGS].cols;
     pass->depth = weights->part[NCRF_LAYERS].rows / (3 * output->rows + 1);
     const size_t stacked = pass->depth ? 3 * output->rows + 1 : 0;
-    const struct {
-        ncrf_matrix *matrix;
-        size_t cols;
-    } layout[] = {
-        {&pass->u, input->rows},     {&pass->mask, input->rows},
-        {&pass->p, input->cols},     {&pass->h, output->rows},
-        {&pass->phi, output->cols},  {&pass->d_phi, output->cols},
-        {&pass->d_h, output->rows},  {&pass->d_u, 2 * E},
-        {&pass->d_stacked, stacked}, {&pass->auxiliary, weights->part[NCRF_AUXILIARY].cols}};
     const size_t T = pass->inputs.count;
     pass->window = input->cols / output->rows;
-    size_t size = pass->depth * T * stacked;
-    for (size_t i = 0; i < NCRF_COUNT(layout); i++)
-        size += T * layout[i].cols;
-    if (!NCRF_RESERVE(pass->memory, size))
+    ncrf_matrix stacks;
+    const ncrf_room rooms[] = {{&pass->u, T, input->rows},
+                               {&pass->mask, T, input->rows},
+                               {&pass->p, T, input->cols},
+                               {&pass->h, T, output->rows},
+                               {&pass->phi, T, output->cols},
+                               {&pass->d_phi, T, output->cols},
+                               {&pass->d_h, T, output->rows},
+                               {&pass->d_u, T, 2 * E},
+                               {&pass->d_stacked, T, stacked},
+                               {&pass->auxiliary, T, weights->part[NCRF_AUXILIARY].cols},
+                               {&stacks, pass->depth * T, stacked}};
+    if (!ncrf_carve(&pass->memory, rooms, NCRF_COUNT(rooms)))
         return false;
-    float *next = pass->memory.items;
-    for (size_t i = 0; i < NCRF_COUNT(layout); next += T * layout[i++].cols)
-        *layout[i].matrix = (ncrf_matrix){next, T, layout[i].cols};
-    for (size_t k = 0; k < pass->depth; k++, next += T * stacked)
-        pass->stacked[k] = (ncrf_matrix){next, T, stacked};
+    for (size_t k = 0; k < pass->depth; k++)
+        pass->stacked[k] = (ncrf_matrix){ncrf_row(&stacks, k * T), T, stacked};
     return true;
 }
 
@@ -68,13 +54,13 @@ NCRF_VECTORIZED static void gather(const ncrf_pass *pass, const ncrf_weights *we
         memcpy(u, ncrf_row(words, input->embedding), E * sizeof *u);
         memset(u + E, 0, E * sizeof *u);
         for (size_t f = 0; f < input->token.feature_count; f++)
-            add(u + E, ncrf_row(features, input->token.features[f]), E);
+            ncrf_add(u + E, ncrf_row(features, input->token.features[f]), E);
         memcpy(u + 2 * E, ncrf_row(vectors, input->vector), vectors->cols * sizeof *u);
     }
 }
 
 /* Each value is kept or dropped by one random byte, so the rate is in steps of 1/256. */
-NCRF_VECTORIZED static void drop(const ncrf_pass *pass, double dropout, ncrf_random *random)
+NCRF_VECTORIZED void ncrf_pass_drop(const ncrf_pass *pass, double dropout, ncrf_random *random)
 {
     enum {
         RUN = 256
@@ -124,7 +110,7 @@ NCRF_VECTORIZED static void hide(const ncrf_pass *pass, const ncrf_weights *weig
         float *h = ncrf_row(&pass->h, t);
         memcpy(h, bias, H * sizeof *h);
         for (size_t w = 0; w < pass->window; w++)
-            add(h, window_part(pass, &weights->part[NCRF_EDGE], start, end, t, w), H);
+            ncrf_add(h, window_part(pass, &weights->part[NCRF_EDGE], start, end, t, w), H);
         for (size_t j = 0; j < H; j++)
             h[j] = h[j] > 0 ? h[j] : 0;
     }
@@ -175,11 +161,21 @@ NCRF_VECTORIZED static void undeepen(ncrf_pass *pass, const ncrf_weights *weight
         for (const size_t start = t, end = pass->ends.items[s]; t < end; t++) {
             const size_t first = t == start;
             const size_t count = 3 - first - (t + 1 == end);
-            add(ncrf_row(&pass->d_h, t + first - 1), ncrf_row(&pass->d_stacked, t) + first * H,
-                count * H);
+            ncrf_add(ncrf_row(&pass->d_h, t + first - 1), ncrf_row(&pass->d_stacked, t) + first * H,
+                     count * H);
             memcpy(ncrf_row(&pass->h, t), ncrf_row(&pass->stacked[k], t) + H, H * sizeof(float));
         }
     }
+}
+
+void ncrf_pass_output(ncrf_pass *pass, const ncrf_weights *weights)
+{
+    ncrf_multiply(&pass->h, &weights->part[NCRF_OUTPUT], &pass->phi);
+    for (size_t t = 0; t < pass->phi.rows; t++)
+        ncrf_add(ncrf_row(&pass->phi, t), weights->part[NCRF_OUTPUT_BIAS].values, pass->phi.cols);
+    if (pass->auxiliary.cols)
+        ncrf_multiply(&pass->h, &weights->part[NCRF_AUXILIARY], &pass->auxiliary);
+    ncrf_matrix_clear(&pass->d_phi);
 }
 
 ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
@@ -189,18 +185,13 @@ ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
     if (!lay_out(pass, weights))
         return ncrf_fail_memory(err);
     gather(pass, weights, vectors);
-    drop(pass, dropout, random);
+    ncrf_pass_drop(pass, dropout, random);
     ncrf_multiply(&pass->u, &weights->part[NCRF_INPUT], &pass->p);
     for (size_t s = 0, start = 0; s < pass->ends.count; start = pass->ends.items[s++])
         hide(pass, weights, start, pass->ends.items[s]);
     for (size_t k = 0; k < pass->depth; k++)
         deepen(pass, weights, k);
-    ncrf_multiply(&pass->h, &weights->part[NCRF_OUTPUT], &pass->phi);
-    for (size_t t = 0; t < pass->phi.rows; t++)
-        add(ncrf_row(&pass->phi, t), weights->part[NCRF_OUTPUT_BIAS].values, pass->phi.cols);
-    if (pass->auxiliary.cols)
-        ncrf_multiply(&pass->h, &weights->part[NCRF_AUXILIARY], &pass->auxiliary);
-    clear(&pass->d_phi);
+    ncrf_pass_output(pass, weights);
     return NCRF_OK;
 }
 
@@ -215,9 +206,9 @@ NCRF_VECTORIZED static void unhide(const ncrf_pass *pass, const ncrf_weights *gr
         float *restrict d_h = ncrf_row(&pass->d_h, t);
         for (size_t j = 0; j < H; j++)
             d_h[j] = h[j] > 0 ? d_h[j] : 0;
-        add(bias, d_h, H);
+        ncrf_add(bias, d_h, H);
         for (size_t w = 0; w < pass->window; w++)
-            add(window_part(pass, &gradient->part[NCRF_EDGE], start, end, t, w), d_h, H);
+            ncrf_add(window_part(pass, &gradient->part[NCRF_EDGE], start, end, t, w), d_h, H);
     }
 }
 
@@ -231,23 +222,29 @@ NCRF_VECTORIZED static void undrop(const ncrf_pass *pass)
     }
 }
 
-void ncrf_pass_backward(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weights *gradient)
+void ncrf_pass_unoutput(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weights *gradient)
 {
-    clear(&gradient->part[NCRF_OUTPUT_BIAS]);
+    ncrf_matrix_clear(&gradient->part[NCRF_OUTPUT_BIAS]);
     for (size_t t = 0; t < pass->d_phi.rows; t++)
-        add(gradient->part[NCRF_OUTPUT_BIAS].values, ncrf_row(&pass->d_phi, t), pass->d_phi.cols);
+        ncrf_add(gradient->part[NCRF_OUTPUT_BIAS].values, ncrf_row(&pass->d_phi, t),
+                 pass->d_phi.cols);
     ncrf_multiply_at(&pass->h, &pass->d_phi, &gradient->part[NCRF_OUTPUT]);
     ncrf_multiply_bt(&pass->d_phi, &weights->part[NCRF_OUTPUT], &pass->d_h);
     if (pass->auxiliary.cols) {
         ncrf_multiply_at(&pass->h, &pass->auxiliary, &gradient->part[NCRF_AUXILIARY]);
         ncrf_multiply_bt_add(&pass->auxiliary, &weights->part[NCRF_AUXILIARY], &pass->d_h);
     }
+}
+
+void ncrf_pass_backward(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weights *gradient)
+{
+    ncrf_pass_unoutput(pass, weights, gradient);
     for (size_t k = pass->depth; k-- > 0;)
         undeepen(pass, weights, gradient, k);
 
-    clear(&pass->p);
-    clear(&gradient->part[NCRF_EDGE]);
-    clear(&gradient->part[NCRF_BIAS]);
+    ncrf_matrix_clear(&pass->p);
+    ncrf_matrix_clear(&gradient->part[NCRF_EDGE]);
+    ncrf_matrix_clear(&gradient->part[NCRF_BIAS]);
     for (size_t s = 0, start = 0; s < pass->ends.count; start = pass->ends.items[s++])
         unhide(pass, gradient, start, pass->ends.items[s]);
     ncrf_multiply_at(&pass->u, &pass->p, &gradient->part[NCRF_INPUT]);

@@ -1,14 +1,16 @@
-/* The encoder of model.h in floating point, forward and backward, over a few sentences at once. */
+/* The window encoder in floating point, forward and backward, over a few sentences at once. */
 #ifndef NCRF_TRAIN_NETWORK_H
 #define NCRF_TRAIN_NETWORK_H
 
 #include "base/random.h"
 #include "text/features.h"
+#include "train/scratch.h"
 #include "train/weights.h"
 
 typedef struct {
     ncrf_token token;           /* Less any features that are hidden. */
     uint32_t embedding, vector; /* The word's rows; 0 where it has none, or it is hidden. */
+    uint32_t form;              /* In the dataset. */
 } ncrf_input;
 
 /* One thread's sentences, and all that is computed from them. Starts zeroed. Each matrix has a row
@@ -27,7 +29,7 @@ typedef struct {
     ncrf_matrix d_phi; /* ∂loss/∂φ: zeros after the forward pass, for the caller to fill. */
     ncrf_matrix d_h;
     ncrf_matrix d_u; /* For the word's embedding, then for each of its features'. */
-    NCRF_ARRAY(float) memory;
+    ncrf_floats memory;
 } ncrf_pass;
 
 void ncrf_pass_free(ncrf_pass *pass);
@@ -39,5 +41,12 @@ ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
 
 /* From d_phi, sets d_u and the layers' parts of `gradient`. The transitions' part is the loss's. */
 void ncrf_pass_backward(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weights *gradient);
+
+/* The steps that other encoders share. Dropout on u, which also sets `mask`: */
+void ncrf_pass_drop(const ncrf_pass *pass, double dropout, ncrf_random *random);
+/* From h to φ and the auxiliary scores: */
+void ncrf_pass_output(ncrf_pass *pass, const ncrf_weights *weights);
+/* And from their gradients to d_h and those layers' parts of `gradient`. */
+void ncrf_pass_unoutput(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weights *gradient);
 
 #endif

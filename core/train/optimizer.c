@@ -9,6 +9,11 @@
 /* Beside gradients that are sums over a batch. Added to the variance at every step, it also keeps
  * that of a dead unit from sinking into subnormal numbers, which are slow. */
 #define NOISE_FLOOR 1e-10F
+/* Zeiler's own ρ and ε. */
+#define RHO 0.95F
+#define EPSILON 1e-6F
+/* Far below ε, and keeps the mean squares out of the subnormal numbers. */
+#define SQUARE_FLOOR 1e-20F
 
 ncrf_status ncrf_optimizer_init(ncrf_optimizer *optimizer, const ncrf_train_options *options,
                                 const ncrf_weights *initial, ncrf_optimizer_pace pace,
@@ -40,6 +45,7 @@ void ncrf_optimizer_begin_step(ncrf_optimizer *optimizer)
     /* The horizon starts short, so that the random first weights are soon forgotten. */
     optimizer->now.average_kept -= 1 / fmax(fmin(optimizer->pace.horizon, steps / 4), 1e-3);
     optimizer->now.weight_kept -= optimizer->pace.decay;
+    optimizer->now.means_kept += logf(RHO);
     optimizer->correction = (float)(sqrt(1 - pow(BETA2, steps)) / (1 - pow(BETA1, steps)));
 }
 
@@ -48,7 +54,8 @@ static inline void catch_up(ncrf_optimizer *optimizer, size_t part, size_t row)
     ncrf_optimizer_clock *seen = &optimizer->seen[part][row];
     const float average_kept = expf((float)(optimizer->now.average_kept - seen->average_kept));
     const float weight_kept = expf((float)(optimizer->now.weight_kept - seen->weight_kept));
-    *seen = optimizer->now;
+    seen->average_kept = optimizer->now.average_kept;
+    seen->weight_kept = optimizer->now.weight_kept;
     float *restrict weights = ncrf_row(&optimizer->weights.part[part], row);
     float *restrict average = ncrf_row(&optimizer->average.part[part], row);
     for (size_t i = 0; i < optimizer->weights.part[part].cols; i++) {
@@ -57,11 +64,37 @@ static inline void catch_up(ncrf_optimizer *optimizer, size_t part, size_t row)
     }
 }
 
+/* E[g²] ← ρ E[g²] + (1 - ρ) g²     Δ = -g √((E[Δ²] + ε) / (E[g²] + ε))     E[Δ²] ← ρ E[Δ²] + (1 -
+ * ρ) Δ²
+ *
+ * In each step that the row rested, both means only shrank by ρ. */
+static inline void adadelta(ncrf_optimizer *optimizer, ncrf_part part, size_t row,
+                            const float *gradient)
+{
+    double *seen = &optimizer->seen[part][row].means_kept;
+    const float rested = expf((float)fmax(optimizer->now.means_kept - *seen, -30)) / RHO;
+    *seen = optimizer->now.means_kept;
+    float *restrict weights = ncrf_row(&optimizer->weights.part[part], row);
+    float *restrict steps = ncrf_row(&optimizer->mean.part[part], row);
+    float *restrict squares = ncrf_row(&optimizer->variance.part[part], row);
+    for (size_t i = 0; i < optimizer->weights.part[part].cols; i++) {
+        const float g = gradient[i];
+        squares[i] = RHO * rested * squares[i] + (1 - RHO) * g * g + SQUARE_FLOOR;
+        const float step = g * sqrtf((rested * steps[i] + EPSILON) / (squares[i] + EPSILON));
+        steps[i] = RHO * rested * steps[i] + (1 - RHO) * step * step + SQUARE_FLOOR;
+        weights[i] -= step;
+    }
+}
+
 NCRF_VECTORIZED void ncrf_optimizer_move(ncrf_optimizer *optimizer, ncrf_part part, size_t row,
                                          const float *gradient)
 {
     catch_up(optimizer, part, row);
     const ncrf_train_options *options = optimizer->options;
+    if (options->optimizer == NCRF_OPTIMIZER_ADADELTA) {
+        adadelta(optimizer, part, row, gradient);
+        return;
+    }
     const float rate =
         optimizer->correction *
         (float)(part < NCRF_FIRST_DENSE ? options->embedding_rate : options->learning_rate);

@@ -1,7 +1,9 @@
-/* Adam (Kingma and Ba, 2015), row by row, with a moving average of the weights.
+/* Adam (Kingma and Ba, 2015) or ADADELTA (Zeiler, 2012), row by row, with a moving average of the
+ * weights.
  *
  * A step moves only the rows that have a gradient, so it costs the same for any vocabulary. The
- * average and the weight decay of a resting row are brought up to date when it next moves. */
+ * average, the weight decay and ADADELTA's means of a resting row are brought up to date when it
+ * next moves. */
 #ifndef NCRF_TRAIN_OPTIMIZER_H
 #define NCRF_TRAIN_OPTIMIZER_H
 
@@ -11,7 +13,7 @@
 /* Running sums of logarithms: the difference of two readings is the factor for the steps between.
  */
 typedef struct {
-    double average_kept, weight_kept;
+    double average_kept, weight_kept, means_kept;
 } ncrf_optimizer_clock;
 
 typedef struct {
@@ -21,9 +23,9 @@ typedef struct {
 
 typedef struct {
     const ncrf_train_options *options;
-    ncrf_weights weights; /* What gradients are taken at. */
-    ncrf_weights average; /* What is evaluated and saved; current after a sync. */
-    ncrf_weights mean, variance;
+    ncrf_weights weights;        /* What gradients are taken at. */
+    ncrf_weights average;        /* What is evaluated and saved; current after a sync. */
+    ncrf_weights mean, variance; /* In ADADELTA, the mean squares of the steps and the gradients. */
     ncrf_optimizer_clock now, *seen[NCRF_PARTS]; /* When each row last moved. */
     size_t steps;
     ncrf_optimizer_pace pace;

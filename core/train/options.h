@@ -10,10 +10,16 @@ enum {
     NCRF_MAX_TEACHERS = 16
 };
 
+#define NCRF_OPTIMIZER_CHOICES "adam|adadelta"
+typedef enum {
+    NCRF_OPTIMIZER_ADAM,
+    NCRF_OPTIMIZER_ADADELTA
+} ncrf_optimizer_kind;
+
 typedef struct {
     char *models, *name, *preset;
     ncrf_text_list train, unlabeled;
-    char *dev, *init, *job;
+    char *dev, *vectors, *init, *job;
     bool force;
     double gate_tolerance;
     ncrf_format input, unlabeled_input;
@@ -21,9 +27,12 @@ typedef struct {
     ncrf_method method;
     size_t seed, threads;
 
+    ncrf_encoder_kind encoder;
+    size_t character_size, character_hidden_size, skip_gram_window, skip_gram_epochs;
     size_t embedding_size, vector_size, hidden_size, window, layers;
     size_t min_feature_count, min_word_count, max_words, max_forms, context_words;
 
+    ncrf_optimizer_kind optimizer;
     size_t batch_size, max_epochs, patience;
     double dev_share, learning_rate, embedding_rate, weight_decay, averaging;
     double auxiliary_weight, dropout, word_dropout, recasing;
@@ -31,8 +40,8 @@ typedef struct {
     ncrf_decoder_kind decoder;
     double decoder_weight; /* NAN: chosen on dev. */
     double decoder_gate, decoder_smoothing;
-    double unlabeled_ratio, unlabeled_weight, taught_weight, init_rate;
-    size_t warmup_epochs, sample_epochs;
+    double unlabeled_ratio, unlabeled_weight, reconstruction_weight, taught_weight, init_rate;
+    size_t warmup_epochs, final_em_steps, sample_epochs;
 
     size_t teachers, teacher_hidden_size, teacher_layers, teacher_epochs;
     double teacher_dropout, teacher_word_dropout, teacher_auxiliary_weight, student_dropout;

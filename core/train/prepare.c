@@ -9,6 +9,8 @@
 #include "train/holdout.h"
 #include "train/inherit.h"
 #include "train/lexicon.h"
+#include "train/pretrained.h"
+#include "train/recurrent/skip_gram.h"
 #include "train/source.h"
 #include "train/tokenizer/learn.h"
 #include "train/vectors.h"
@@ -27,6 +29,7 @@ typedef struct {
     ncrf_tally census;
     size_t unlabeled_tokens, labeled_words;
     ncrf_neighbours neighbours;
+    ncrf_pretrained pretrained;
     double sample_share;
     ncrf_example_text text;
 } preparation;
@@ -76,10 +79,22 @@ static ncrf_status choose_vocabulary(preparation *p, ncrf_error *err)
     return NCRF_OK;
 }
 
+static ncrf_status read_pretrained(preparation *p, ncrf_error *err)
+{
+    ncrf_train_options *options = p->run->options;
+    if (!options->vectors)
+        return NCRF_OK;
+    NCRF_TRY(ncrf_pretrained_read(&p->pretrained, p->run, &p->model->words, p->data->sources, err));
+    if (p->model->kind != NCRF_ENCODER_WINDOW)
+        options->embedding_size = p->pretrained.vectors.cols;
+    return NCRF_OK;
+}
+
 static ncrf_status count_and_sample(void *context, const ncrf_sentence *sentence, ncrf_error *err)
 {
     preparation *p = context;
-    NCRF_TRY(ncrf_neighbours_add(&p->neighbours, sentence->tokens, sentence->length, err));
+    if (p->model->kind == NCRF_ENCODER_WINDOW)
+        NCRF_TRY(ncrf_neighbours_add(&p->neighbours, sentence->tokens, sentence->length, err));
     if (ncrf_random_unit(&p->run->random) >= p->sample_share)
         return NCRF_OK;
     /* A file with no line breaks is one sentence, and must not become one gradient step. */
@@ -94,24 +109,99 @@ static ncrf_status count_and_sample(void *context, const ncrf_sentence *sentence
 static ncrf_status count_neighbours(preparation *p, ncrf_error *err)
 {
     const ncrf_dataset *data = p->data;
-    const ncrf_train_options *options = p->run->options;
     NCRF_TRY(ncrf_neighbours_init(&p->neighbours, p->model, err));
     for (size_t s = 0; s < data->train.ends.count; s++) {
         ncrf_example example = ncrf_corpus_get(&data->train, s);
         NCRF_TRY(ncrf_dataset_text(data, example, &p->text, err));
         NCRF_TRY(ncrf_neighbours_add(&p->neighbours, p->text.tokens, example.length, err));
     }
+    return NCRF_OK;
+}
+
+static ncrf_status draw_sample(preparation *p, ncrf_error *err)
+{
+    const ncrf_dataset *data = p->data;
+    const ncrf_train_options *options = p->run->options;
+    const bool window = p->model->kind == NCRF_ENCODER_WINDOW;
     if (p->unlabeled_tokens == 0)
         return NCRF_OK;
     double wanted = fmax((double)options->sample_epochs * options->unlabeled_ratio *
                              (double)data->train.forms.count,
                          SAMPLE_FLOOR);
-    if (options->method == NCRF_METHOD_NCRF_AE || p->run->parent || options->teachers)
+    if (options->method != NCRF_METHOD_NCRF || !window || p->run->parent || options->teachers)
         p->sample_share = wanted / (double)p->unlabeled_tokens;
     NCRF_TRY(read_unlabeled(p, NULL, count_and_sample, err));
-    ncrf_run_note(p->run, "unlabeled: %zu tokens for the word vectors; EM draws on %zu of them",
-                  p->unlabeled_tokens, data->unlabeled.forms.count);
+    ncrf_run_note(p->run, "unlabeled: %zu tokens%s draws on %zu of them", p->unlabeled_tokens,
+                  window ? " for the word vectors; EM" : "; training", data->unlabeled.forms.count);
     return NCRF_OK;
+}
+
+/* Puts the file's vectors into `table`, from column `first` on. */
+static void copy_pretrained(const preparation *p, const ncrf_matrix *table, size_t first)
+{
+    const ncrf_matrix *given = &p->pretrained.vectors;
+    size_t labeled = 0;
+    for (size_t x = 0; x < given->rows; x++) {
+        if (ncrf_all_zero(ncrf_row(given, x), given->cols))
+            continue;
+        memcpy(ncrf_row(table, x) + first, ncrf_row(given, x), given->cols * sizeof(float));
+        labeled += x < p->labeled_words;
+    }
+    if (given->rows)
+        ncrf_run_note(p->run, "vectors: %zu dimensions, for %zu of the %zu labeled words",
+                      given->cols, labeled, p->labeled_words - 1);
+}
+
+/* The window encoder's frozen input: the vector from counts, and then any from the file. */
+static ncrf_status make_vectors(preparation *p, ncrf_error *err)
+{
+    const ncrf_model *parent = p->run->parent;
+    const size_t counted = p->run->options->vector_size + 1;
+    const size_t given = p->pretrained.vectors.cols;
+    const size_t spare = parent ? parent->encoder.vectors.cols - counted : given;
+    if (given > 0 && given != spare)
+        return ncrf_fail(
+            err, NCRF_ERR_USAGE,
+            "--vectors has %zu dimensions, and the model of --init took %zu from a file", given,
+            spare);
+    if (counted + spare > NCRF_MAX_WIDTH)
+        return ncrf_fail(
+            err, NCRF_ERR_LIMIT,
+            "vector_size and the %zu dimensions of --vectors must add up to less than %d", spare,
+            NCRF_MAX_WIDTH);
+    NCRF_TRY(ncrf_vectors_learn(&p->neighbours, p->run, spare, p->model, err));
+    copy_pretrained(p, &p->model->encoder.vectors, counted);
+    return NCRF_OK;
+}
+
+/* The recurrent encoders' word embeddings start from the file, or else from skip-gram. */
+static ncrf_status start_embeddings(const preparation *p, ncrf_error *err)
+{
+    const ncrf_matrix *embeddings = &p->model->encoder.word_embeddings;
+    copy_pretrained(p, embeddings, 0);
+    return p->run->options->vectors ? NCRF_OK : ncrf_skip_gram(p->data, p->run, embeddings, err);
+}
+
+/* θ needs counts for the words that the labeled text lacks. Those that it has once are the most
+ * like them, so they also count for the unknown word. Until the first E step, each unlabeled word
+ * has one count, shared out as the unknown word's are. */
+static void count_unknown_words(const ncrf_decoder *decoder)
+{
+    const size_t L = decoder->labeled.cols;
+    float *unknown = decoder->labeled.values;
+    float singles = 0;
+    for (size_t x = 1; x < decoder->labeled.rows; x++) {
+        float count = 0;
+        for (size_t y = 0; y < L; y++)
+            count += ncrf_row(&decoder->labeled, x)[y];
+        if (count == 1) {
+            ncrf_add(unknown, ncrf_row(&decoder->labeled, x), L);
+            singles++;
+        }
+    }
+    for (size_t x = decoder->labeled.rows; singles > 0 && x < decoder->expected.rows; x++)
+        for (size_t y = 0; y < L; y++)
+            ncrf_row(&decoder->expected, x)[y] = unknown[y] / singles;
 }
 
 /* Algorithm 2, lines 1 and 2: θ from the labeled counts, and the encoder at random. */
@@ -121,7 +211,6 @@ static ncrf_status initialize(const preparation *p, ncrf_error *err)
     ncrf_model *model = p->model;
     ncrf_arena *arena = &model->arena;
     const size_t L = model->tags.count;
-    model->method = options->method;
     model->decoder = (ncrf_decoder){.kind = options->decoder,
                                     .gate = options->decoder_gate,
                                     .smoothing = options->decoder_smoothing,
@@ -140,6 +229,8 @@ static ncrf_status initialize(const preparation *p, ncrf_error *err)
     }
     if (p->run->parent)
         ncrf_inherit_weights(p->run->parent, model);
+    else if (options->decoder == NCRF_DECODER_GENERATIVE)
+        count_unknown_words(&model->decoder);
     return NCRF_OK;
 }
 
@@ -156,13 +247,21 @@ static ncrf_status prepare(preparation *p, ncrf_error *err)
     ncrf_run_step(run, NCRF_STAGE_READING, labeled_share, 1);
     NCRF_TRY(choose_vocabulary(p, err));
 
-    const double counting_share = unlabeled ? 0.7 : 0;
+    ncrf_run_step(run, NCRF_STAGE_READING, 1, 1);
+    NCRF_TRY(read_pretrained(p, err));
+
+    const bool window = p->model->kind == NCRF_ENCODER_WINDOW;
+    const double counting_share = unlabeled && window ? 0.7 : 0;
     ncrf_run_step(run, NCRF_STAGE_VECTORS, 0, counting_share);
-    NCRF_TRY(count_neighbours(p, err));
+    if (window)
+        NCRF_TRY(count_neighbours(p, err));
+    NCRF_TRY(draw_sample(p, err));
     ncrf_run_step(run, NCRF_STAGE_VECTORS, counting_share, 1);
-    NCRF_TRY(ncrf_vectors_learn(&p->neighbours, run, p->model, err));
+    if (window)
+        NCRF_TRY(make_vectors(p, err));
     NCRF_TRY(ncrf_dataset_encode(p->data, p->model, err));
-    return initialize(p, err);
+    NCRF_TRY(initialize(p, err));
+    return p->model->recurrent.letters.rows ? start_embeddings(p, err) : NCRF_OK;
 }
 
 ncrf_status ncrf_prepare(ncrf_run *run, ncrf_dataset *data, ncrf_model *model, ncrf_error *err)
@@ -172,6 +271,7 @@ ncrf_status ncrf_prepare(ncrf_run *run, ncrf_dataset *data, ncrf_model *model, n
     ncrf_tokenizer_free(p.tokenizer);
     ncrf_tally_free(&p.census);
     ncrf_neighbours_free(&p.neighbours);
+    free(p.pretrained.memory.items);
     free(p.text.memory.items);
     return status;
 }

@@ -20,6 +20,15 @@ ncrf_status ncrf_run_tick(ncrf_run *run, size_t done, size_t total, ncrf_error *
     return go_on ? NCRF_OK : ncrf_fail(err, NCRF_ERR_CANCELLED, "training was cancelled");
 }
 
+ncrf_status ncrf_run_end_epoch(ncrf_run *run, size_t right, size_t best, size_t total,
+                               ncrf_error *err)
+{
+    run->progress.dev_accuracy = (double)right / (double)total;
+    run->progress.best_accuracy = (double)best / (double)total;
+    run->progress.epoch_ended = true;
+    return ncrf_run_tick(run, 1, 1, err);
+}
+
 void ncrf_run_note(const ncrf_run *run, const char *pattern, ...)
 {
     char message[1024] = "";

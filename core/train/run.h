@@ -7,7 +7,7 @@
 #include "train/train.h"
 
 typedef struct {
-    const ncrf_train_options *options;
+    ncrf_train_options *options; /* The run's own copy. Its inputs may settle some sizes. */
     const ncrf_train_observer *observer;
     const ncrf_model *parent; /* What it continues from, or NULL. */
     ncrf_pool *pool;
@@ -16,10 +16,17 @@ typedef struct {
     double from, to; /* The part of the stage that the step under way covers. */
 } ncrf_run;
 
+typedef struct {
+    size_t epochs, best_epoch;
+} ncrf_outcome;
+
 /* Names the step that comes next. */
 void ncrf_run_step(ncrf_run *run, ncrf_train_stage stage, double from, double to);
 /* Reports that `done` of `total` of that step is done. Fails if the observer says to stop. */
 ncrf_status ncrf_run_tick(ncrf_run *run, size_t done, size_t total, ncrf_error *err);
+/* Reports the end of an epoch: how many of dev's `total` tags were right, and the most so far. */
+ncrf_status ncrf_run_end_epoch(ncrf_run *run, size_t right, size_t best, size_t total,
+                               ncrf_error *err);
 void ncrf_run_note(const ncrf_run *run, const char *pattern, ...) NCRF_PRINTF(2, 3);
 
 #endif

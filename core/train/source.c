@@ -26,6 +26,14 @@ static json_t *file_name(const char *path)
     return name ? name : json_string("?");
 }
 
+json_t *ncrf_source_describe(const char *path, uint64_t bytes, uint64_t hash)
+{
+    char digits[17];
+    (void)snprintf(digits, sizeof digits, "%016" PRIx64, hash);
+    return json_pack("{sosIss}", "file", file_name(path), "bytes", (json_int_t)bytes, "xxh3",
+                     digits);
+}
+
 static ncrf_status read_file(pass *p, const char *path, ncrf_reading *reading, ncrf_error *err)
 {
     const ncrf_reader *reader = reading->reader;
@@ -51,11 +59,13 @@ static ncrf_status read_file(pass *p, const char *path, ncrf_reading *reading, n
     p->bytes_done += ncrf_reader_bytes(reader);
     if (!p->source->record)
         return NCRF_OK;
-    char hash[17];
-    (void)snprintf(hash, sizeof hash, "%016" PRIx64, ncrf_reader_hash(reader));
-    json_t *entry = json_pack("{sosIsssIsI}", "file", file_name(path), "bytes",
-                              (json_int_t)ncrf_reader_bytes(reader), "xxh3", hash, "sentences",
-                              (json_int_t)sentences, "tokens", (json_int_t)tokens);
+    json_t *entry = ncrf_source_describe(path, ncrf_reader_bytes(reader), ncrf_reader_hash(reader));
+    json_t *counts =
+        json_pack("{sIsI}", "sentences", (json_int_t)sentences, "tokens", (json_int_t)tokens);
+    if (json_object_update_new(entry, counts) != 0) {
+        json_decref(entry);
+        return ncrf_fail_memory(err);
+    }
     return json_array_append_new(p->source->record, entry) ? ncrf_fail_memory(err) : NCRF_OK;
 }
 

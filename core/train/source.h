@@ -20,4 +20,7 @@ typedef struct {
 ncrf_status ncrf_source_read(const ncrf_source *source, ncrf_run *run, ncrf_sentence_visitor visit,
                              void *context, ncrf_error *err);
 
+/* A file as the manifest names it, or NULL without memory. */
+json_t *ncrf_source_describe(const char *path, uint64_t bytes, uint64_t hash);
+
 #endif

@@ -27,7 +27,8 @@ struct sweep {
     ncrf_tag *tags;
     size_t others; /* More sets of weights after the first, for an ensemble. */
     const float *mean_transitions;
-    double total; /* Of the shards'. */
+    const ncrf_matrix *uses; /* Gets the expected count of each transition; may be NULL. */
+    double total;            /* Of the shards'. */
 };
 
 /* Leaves the members' mean φ in the pass, and their mean ψ in the lattice. */
@@ -52,6 +53,11 @@ static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
     ncrf_shard *shard = &s->trainer->shards[index];
     NCRF_TRY(s->others ? forward_ensemble(s, shard, err)
                        : ncrf_shard_forward(shard, s->trainer, s->weights, NULL, err));
+    if (s->uses) {
+        if (!NCRF_RESERVE(shard->uses, ncrf_matrix_size(s->uses)))
+            return ncrf_fail_memory(err);
+        memset(shard->uses.items, 0, ncrf_matrix_size(s->uses) * sizeof(float));
+    }
     for (size_t i = 0, start = 0; i < shard->count; start = shard->pass.ends.items[i++]) {
         const ncrf_example example = shard->items[i].example;
         const place at = {shard, example, start,
@@ -89,18 +95,29 @@ static ncrf_status run_sweep(sweep *s, ncrf_error *err)
 /* The marginals are the gradient of log U, so they go where gradients do. */
 static ncrf_status find_marginals(const sweep *s, const place *at, ncrf_error *err)
 {
-    (void)s;
     ncrf_lattice *lattice = &at->shard->lattice;
     double log_u = 0;
     NCRF_TRY(ncrf_lattice_forward(lattice, at->scores, at->example.length, &log_u, err));
     if (isfinite(log_u))
-        ncrf_lattice_backward(lattice, 1, ncrf_row(&at->shard->pass.d_phi, at->start), NULL);
+        ncrf_lattice_backward(lattice, 1, ncrf_row(&at->shard->pass.d_phi, at->start),
+                              s->uses ? at->shard->uses.items : NULL);
     return NCRF_OK;
 }
 
 static ncrf_status find_path(const place *at, ncrf_tag *path, ncrf_error *err)
 {
     return ncrf_lattice_viterbi(&at->shard->lattice, at->scores, at->example.length, path, err);
+}
+
+/* Hard EM takes the best path for certain. */
+static ncrf_status mark_path(const sweep *s, const place *at, ncrf_error *err)
+{
+    (void)s;
+    ncrf_tag *path = at->shard->path.items;
+    NCRF_TRY(find_path(at, path, err));
+    for (size_t t = 0; t < at->example.length; t++)
+        ncrf_row(&at->shard->pass.d_phi, at->start + t)[path[t]] = 1;
+    return NCRF_OK;
 }
 
 static void add_marginals(sweep *s, const ncrf_shard *shard)
@@ -111,19 +128,35 @@ static void add_marginals(sweep *s, const ncrf_shard *shard)
         for (size_t y = 0; y < expected->cols; y++)
             counts[y] += ncrf_row(&shard->pass.d_phi, t)[y];
     }
+    if (s->uses)
+        ncrf_add(s->uses->values, shard->uses.items, ncrf_matrix_size(s->uses));
+}
+
+static ncrf_status em_step(sweep *s, ncrf_error *err)
+{
+    ncrf_trainer *trainer = s->trainer;
+    ncrf_decoder *decoder = &trainer->model->decoder;
+    for (size_t i = 0; i < ncrf_matrix_size(&decoder->expected); i++)
+        decoder->expected.values[i] = trainer->inherited.rows ? trainer->inherited.values[i] : 0;
+    s->corpus = &trainer->data->unlabeled;
+    s->visit = trainer->model->method == NCRF_METHOD_NCRF_AE_HARD ? mark_path : find_marginals;
+    s->join = add_marginals;
+    NCRF_TRY(run_sweep(s, err));
+    ncrf_decoder_terms(decoder, &trainer->terms);
+    return NCRF_OK;
 }
 
 ncrf_status ncrf_em_step(ncrf_trainer *trainer, const ncrf_weights *weights,
                          const size_t *sentences, size_t count, ncrf_error *err)
 {
-    ncrf_decoder *decoder = &trainer->model->decoder;
-    for (size_t i = 0; i < ncrf_matrix_size(&decoder->expected); i++)
-        decoder->expected.values[i] = trainer->inherited.rows ? trainer->inherited.values[i] : 0;
-    sweep s = {trainer, weights,        &trainer->data->unlabeled, sentences,
-               count,   find_marginals, .join = add_marginals};
-    NCRF_TRY(run_sweep(&s, err));
-    ncrf_decoder_terms(decoder, &trainer->terms);
-    return NCRF_OK;
+    return em_step(&(sweep){trainer, weights, .sentences = sentences, .count = count}, err);
+}
+
+ncrf_status ncrf_baum_welch_step(ncrf_trainer *trainer, const ncrf_weights *weights,
+                                 const ncrf_matrix *uses, ncrf_error *err)
+{
+    const size_t count = trainer->data->unlabeled.ends.count;
+    return em_step(&(sweep){trainer, weights, .count = count, .uses = uses}, err);
 }
 
 void ncrf_set_decoder_weight(ncrf_trainer *trainer, double weight)

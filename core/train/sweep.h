@@ -6,9 +6,14 @@
 
 /* One step of EM on the decoder (Algorithm 1, and lines 5 to 8 of Algorithm 2): the expected counts
  * become the marginals of these unlabeled sentences under φ + ψ + d, and d follows from the new
- * counts. `sentences` NULL means the first `count`. */
+ * counts. Hard EM counts each sentence's best path instead. `sentences` NULL means the first
+ * `count`. */
 ncrf_status ncrf_em_step(ncrf_trainer *trainer, const ncrf_weights *weights,
                          const size_t *sentences, size_t count, ncrf_error *err);
+
+/* The same over the whole sample, and adds each transition's expected count to `uses`. */
+ncrf_status ncrf_baum_welch_step(ncrf_trainer *trainer, const ncrf_weights *weights,
+                                 const ncrf_matrix *uses, ncrf_error *err);
 
 /* Sets λ, and with it d. */
 void ncrf_set_decoder_weight(ncrf_trainer *trainer, double weight);

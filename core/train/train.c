@@ -8,16 +8,11 @@
 #include "infer/tagger.h"
 #include "model/snapshot.h"
 #include "train/blas.h"
-#include "train/distill.h"
-#include "train/finish.h"
+#include "train/fit.h"
 #include "train/gate.h"
 #include "train/inherit.h"
-#include "train/mixed_em.h"
-#include "train/prepare.h"
 #include "train/score.h"
 #include "train/stored.h"
-#include "train/sweep.h"
-#include "train/teach.h"
 
 typedef struct {
     ncrf_train_options options;
@@ -25,13 +20,25 @@ typedef struct {
     ncrf_run run;
     ncrf_dataset data;
     ncrf_model model;
-    ncrf_weights weights; /* A view of the model's. */
-    ncrf_trainer trainer;
     ncrf_tagger *tagger;
     ncrf_score *score;
     ncrf_example_text text;
     json_t *report;
 } training;
+
+/* What each method is made of. Where it says window, the `encoder` setting chooses. */
+static const struct {
+    ncrf_fit fit;
+    ncrf_encoder_kind kind;
+    double decoder_weight; /* NAN: the setting's. */
+} methods[] = {
+    [NCRF_METHOD_NCRF_AE] = {ncrf_fit_network, NCRF_ENCODER_WINDOW, NAN},
+    [NCRF_METHOD_NCRF_AE_HARD] = {ncrf_fit_network, NCRF_ENCODER_WINDOW, NAN},
+    [NCRF_METHOD_NCRF] = {ncrf_fit_network, NCRF_ENCODER_WINDOW, 0},
+    [NCRF_METHOD_LSTM] = {ncrf_fit_network, NCRF_ENCODER_LSTM, 0},
+    [NCRF_METHOD_HMM] = {ncrf_fit_hmm, NCRF_ENCODER_NONE, 1},
+    [NCRF_METHOD_HMM_EM] = {ncrf_fit_hmm, NCRF_ENCODER_NONE, 1},
+};
 
 static ncrf_status check_options(const ncrf_train_options *options, ncrf_error *err)
 {
@@ -39,8 +46,6 @@ static ncrf_status check_options(const ncrf_train_options *options, ncrf_error *
         return ncrf_fail(err, NCRF_ERR_USAGE, "there is nothing to train on: give --train FILE");
     if (options->window % 2 == 0)
         return ncrf_fail(err, NCRF_ERR_USAGE, "window must be odd, not %zu", options->window);
-    if (options->method == NCRF_METHOD_NCRF && options->decoder_weight > 0)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "the method ncrf has no decoder to give a weight");
     return NCRF_OK;
 }
 
@@ -59,7 +64,7 @@ static ncrf_status score_as_served(training *t, ncrf_error *err)
     return NCRF_OK;
 }
 
-static ncrf_status write_report(training *t, const ncrf_course *result, double seconds,
+static ncrf_status write_report(training *t, const ncrf_outcome *result, double seconds,
                                 ncrf_error *err)
 {
     NCRF_TRY(ncrf_tagger_compile(&t->model, NCRF_BACKEND_CPU, &t->tagger, err));
@@ -113,47 +118,61 @@ static ncrf_status give_verdict(const training *t, ncrf_error *err)
     return NCRF_OK;
 }
 
+/* A preset serves every method, so the settings that a method fixes give way to it. */
+static ncrf_status settle_method(training *t, ncrf_error *err)
+{
+    ncrf_train_options *options = &t->options;
+    const ncrf_encoder_kind kind = methods[options->method].kind;
+    t->model.method = options->method;
+    t->model.kind = kind == NCRF_ENCODER_WINDOW ? options->encoder : kind;
+    if (!isnan(methods[options->method].decoder_weight))
+        options->decoder_weight = methods[options->method].decoder_weight;
+    if (kind != NCRF_ENCODER_NONE)
+        return NCRF_OK;
+    if (options->vectors)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "an HMM has no encoder to read --vectors");
+    options->decoder = NCRF_DECODER_GENERATIVE;
+    options->final_em_steps = 0;
+    if (options->method == NCRF_METHOD_HMM && options->unlabeled.count > 0) {
+        ncrf_run_note(&t->run, "hmm does not read --unlabeled; hmm-em does");
+        options->unlabeled.count = 0;
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status open_parent(training *t, ncrf_error *err)
+{
+    if (t->model.kind != NCRF_ENCODER_WINDOW)
+        return ncrf_fail(
+            err, NCRF_ERR_USAGE,
+            "--init continues only the window encoder, which this method or preset does not use");
+    NCRF_TRY(ncrf_stored_open(&t->parent, t->options.init, err));
+    if (t->parent.model.kind != NCRF_ENCODER_WINDOW)
+        return ncrf_fail(
+            err, NCRF_ERR_USAGE,
+            "--init continues only the window encoder, and %s has another; train afresh",
+            t->options.init);
+    t->run.parent = &t->parent.model;
+    ncrf_inherit_options(t->run.parent, &t->options);
+    return NCRF_OK;
+}
+
 static ncrf_status start(training *t, ncrf_error *err)
 {
     NCRF_TRY(check_options(&t->options, err));
+    NCRF_TRY(settle_method(t, err));
     NCRF_TRY(ncrf_blas_start(err));
-    if (t->options.init) {
-        NCRF_TRY(ncrf_stored_open(&t->parent, t->options.init, err));
-        t->run.parent = &t->parent.model;
-        ncrf_inherit_options(t->run.parent, &t->options);
-    }
+    if (t->options.init)
+        NCRF_TRY(open_parent(t, err));
     return ncrf_pool_new(t->options.threads, &t->run.pool, err);
-}
-
-static ncrf_status fit(training *t, ncrf_course *course, ncrf_error *err)
-{
-    ncrf_train_options *options = &t->options;
-    NCRF_TRY(ncrf_trainer_init(&t->trainer, &t->run, &t->data, &t->model, err));
-    const double weight =
-        isnan(options->decoder_weight) ? NCRF_USUAL_DECODER_WEIGHT : options->decoder_weight;
-    ncrf_set_decoder_weight(&t->trainer, options->method == NCRF_METHOD_NCRF_AE ? weight : 0);
-    t->weights = ncrf_weights_of(&t->model);
-    *course = (ncrf_course){options, &t->weights, true, .to = 1};
-    if (t->run.parent) {
-        NCRF_TRY(ncrf_teach_by_parent(&t->trainer, err));
-    } else if (options->teachers > 0 && t->data.unlabeled.ends.count > 0) {
-        course->from = 0.5;
-        NCRF_TRY(ncrf_teach_by_ensemble(&t->trainer, course->from, err));
-        options->dropout = options->student_dropout;
-    }
-    NCRF_TRY(ncrf_mixed_em(&t->trainer, course, err));
-    NCRF_TRY(ncrf_finish(&t->trainer, err));
-    ncrf_trainer_free(&t->trainer);
-    return NCRF_OK;
 }
 
 static ncrf_status train(training *t, const char *dir, ncrf_error *err)
 {
     const double started = ncrf_now();
     NCRF_TRY(start(t, err));
-    NCRF_TRY(ncrf_prepare(&t->run, &t->data, &t->model, err));
-    ncrf_course result;
-    NCRF_TRY(fit(t, &result, err));
+    ncrf_outcome result = {0};
+    NCRF_TRY(methods[t->options.method].fit(&t->run, &t->data, &t->model, &result, err));
     NCRF_TRY(write_report(t, &result, ncrf_now() - started, err));
     NCRF_TRY(add_provenance(t, err));
     NCRF_TRY(ncrf_snapshot_write(dir, &t->model, t->report, err));
@@ -172,7 +191,6 @@ ncrf_status ncrf_train(const ncrf_train_options *options, const ncrf_train_obser
     free(t.text.memory.items);
     ncrf_score_free(t.score);
     ncrf_tagger_close(t.tagger);
-    ncrf_trainer_free(&t.trainer);
     ncrf_model_free(&t.model);
     ncrf_dataset_free(&t.data);
     ncrf_stored_close(&t.parent);

@@ -1,4 +1,4 @@
-/* Trains an NCRF-AE by mixed EM, from files to a snapshot. */
+/* Trains a model by any method, from files to a snapshot. */
 #ifndef NCRF_TRAIN_TRAIN_H
 #define NCRF_TRAIN_TRAIN_H
 

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "train/encoder.h"
+
 /* Below this many tokens, a shard costs more to join than its thread saves. */
 enum {
     SMALLEST_SHARD = 32
@@ -61,10 +63,13 @@ void ncrf_trainer_free(ncrf_trainer *trainer)
     for (size_t i = 0; i < trainer->shard_count; i++) {
         ncrf_shard *shard = &trainer->shards[i];
         ncrf_pass_free(&shard->pass);
+        ncrf_speller_free(&shard->speller);
+        ncrf_bilstm_free(&shard->reader);
         ncrf_lattice_free(&shard->lattice);
         free(shard->scores.items);
         free(shard->path.items);
         free(shard->mean.items);
+        free(shard->uses.items);
     }
     free(trainer->batch.items);
     ncrf_arena_free(&trainer->arena);
@@ -126,11 +131,14 @@ static void add_inputs(ncrf_shard *shard, const ncrf_trainer *trainer, const ncr
         if (noise && draw < noise->recasing)
             form = &forms[draw < noise->recasing / 2 ? form->lower : form->upper];
         const uint32_t word = form->token.word;
-        ncrf_input input = {form->token, word, word};
+        ncrf_input input = {form->token, word, word, (uint32_t)(form - forms)};
         if (word >= trainer->model->encoder.word_embeddings.rows)
             input.embedding = 0;
         if (noise && noise->word_dropout > 0)
             hide_parts(shard, trainer, &input);
+        else if (noise && trainer->model->kind != NCRF_ENCODER_WINDOW &&
+                 trainer->word_counts[word] <= 1 && ncrf_random_unit(&shard->random) < 0.5F)
+            input.embedding = 0; /* Otherwise nothing would train the unknown word's embedding. */
         shard->pass.inputs.items[shard->pass.inputs.count++] = input;
     }
 }
@@ -151,8 +159,8 @@ ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
         add_inputs(shard, trainer, item, noise);
     }
     NCRF_TRY(ncrf_lattice_prepare(&shard->lattice, weights->part[NCRF_TRANSITIONS].values, L, err));
-    return ncrf_pass_forward(pass, weights, &trainer->model->encoder.vectors,
-                             noise ? noise->dropout : 0, &shard->random, err);
+    const ncrf_network *network = ncrf_network_of(trainer->model->kind);
+    return network->forward(shard, trainer, weights, noise ? noise->dropout : 0, err);
 }
 
 const float *ncrf_shard_scores(ncrf_shard *shard, const ncrf_trainer *trainer, size_t start,

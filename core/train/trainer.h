@@ -4,7 +4,7 @@
 
 #include "lattice/lattice.h"
 #include "train/dataset.h"
-#include "train/network.h"
+#include "train/recurrent/speller.h"
 
 /* λ while training, unless a setting fixes it. */
 #define NCRF_USUAL_DECODER_WEIGHT 0.5
@@ -28,11 +28,14 @@ typedef struct {
     const ncrf_item *items;
     size_t count;
     ncrf_pass pass;
+    ncrf_speller speller; /* These two are for the recurrent encoders. */
+    ncrf_bilstm reader;
     ncrf_lattice lattice;
     ncrf_random random;
     NCRF_ARRAY(float) scores; /* For one sentence. */
     NCRF_ARRAY(ncrf_tag) path;
     NCRF_ARRAY(float) mean; /* φ of an ensemble. */
+    NCRF_ARRAY(float) uses; /* Expected counts in the shape of ψ, for Baum-Welch. */
     double total;           /* What the task adds up: a loss, or a number of right tags. */
 } ncrf_shard;
 

@@ -14,7 +14,6 @@ enum {
     ITERATIONS = 4,
     MAX_PARTS = 16
 };
-#define VECTOR_LENGTH 4.0F
 #define CAPITALS_WEIGHT 2.0F
 
 typedef struct {
@@ -161,7 +160,7 @@ static ncrf_status vectors_part(void *context, size_t part, ncrf_error *err)
         for (size_t d = 0; d < D; d++)
             square += vector[d] * vector[d];
         for (size_t d = 0; d < D; d++)
-            vector[d] *= VECTOR_LENGTH / sqrtf(square);
+            vector[d] *= NCRF_VECTOR_LENGTH / sqrtf(square);
         /* From -1 for never to 1 for always, and 0 without evidence. */
         float balance = 2 * (float)row->capitalized - (float)row->inside;
         vector[D] = CAPITALS_WEIGHT * balance / ((float)row->inside + 1);
@@ -169,12 +168,12 @@ static ncrf_status vectors_part(void *context, size_t part, ncrf_error *err)
     return NCRF_OK;
 }
 
-ncrf_status ncrf_vectors_learn(const ncrf_neighbours *counts, ncrf_run *run, ncrf_model *model,
-                               ncrf_error *err)
+ncrf_status ncrf_vectors_learn(const ncrf_neighbours *counts, ncrf_run *run, size_t spare,
+                               ncrf_model *model, ncrf_error *err)
 {
     const size_t D = run->options->vector_size;
     model->projection = ncrf_matrix_new(&model->arena, counts->columns, D);
-    model->encoder.vectors = ncrf_matrix_new(&model->arena, model->words.count, D + 1);
+    model->encoder.vectors = ncrf_matrix_new(&model->arena, model->words.count, D + 1 + spare);
     if (model->arena.failed)
         return ncrf_fail_memory(err);
     solver s = {.counts = counts,

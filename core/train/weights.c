@@ -1,14 +1,14 @@
 #include "train/weights.h"
 
-#include <math.h>
-
-#define EMBEDDING_BOUND 0.1F
+#include "train/encoder.h"
 
 ncrf_weights ncrf_weights_of(const ncrf_model *model)
 {
     const ncrf_encoder *e = &model->encoder;
+    const ncrf_recurrent *r = &model->recurrent;
     return (ncrf_weights){{e->word_embeddings, e->feature_embeddings, e->input, e->edge, e->bias,
-                           e->layers, e->output, e->output_bias, model->transitions}};
+                           e->layers, r->letters, r->speller, r->reader, e->output, e->output_bias,
+                           model->transitions}};
 }
 
 void ncrf_weights_give(const ncrf_weights *weights, ncrf_model *model)
@@ -23,31 +23,20 @@ void ncrf_weights_give(const ncrf_weights *weights, ncrf_model *model)
                                     .layers = part[NCRF_LAYERS],
                                     .output = part[NCRF_OUTPUT],
                                     .output_bias = part[NCRF_OUTPUT_BIAS]};
+    model->recurrent.letters = part[NCRF_LETTERS];
+    model->recurrent.speller = part[NCRF_SPELLER];
+    model->recurrent.reader = part[NCRF_READER];
     model->transitions = part[NCRF_TRANSITIONS];
 }
 
 ncrf_weights ncrf_weights_draw(ncrf_arena *arena, const ncrf_model *model,
                                const ncrf_train_options *options, ncrf_random *random)
 {
-    const size_t E = options->embedding_size;
-    const size_t I = 2 * E + model->encoder.vectors.cols;
-    const size_t H = options->hidden_size;
-    const size_t W = options->window;
-    const size_t L = model->tags.count;
-    const struct {
-        size_t rows, cols;
-        float bound;
-    } parts[NCRF_PARTS] = {
-        [NCRF_WORD_EMBEDDINGS] = {model->decoder.labeled.rows, E, EMBEDDING_BOUND},
-        [NCRF_FEATURE_EMBEDDINGS] = {model->features.count, E, EMBEDDING_BOUND},
-        [NCRF_INPUT] = {I, W * H, sqrtf(3 / (float)(W * I))},
-        [NCRF_EDGE] = {1, W * H, 0},
-        [NCRF_BIAS] = {NCRF_SENTENCE_CASES, H, 0},
-        [NCRF_LAYERS] = {(options->layers - 1) * (3 * H + 1), H, sqrtf(0.25F / (float)H)},
-        [NCRF_OUTPUT] = {H, L, sqrtf(3 / (float)H)},
-        [NCRF_OUTPUT_BIAS] = {1, L, 0},
-        [NCRF_TRANSITIONS] = {L + 2, L, 0},
-    };
+    const ncrf_network *network = ncrf_network_of(model->kind);
+    ncrf_part_shape parts[NCRF_PARTS] = {0};
+    if (network->shape)
+        network->shape(model, options, parts);
+    parts[NCRF_TRANSITIONS] = (ncrf_part_shape){model->tags.count + 2, model->tags.count, 0};
     ncrf_weights weights = {0};
     for (size_t p = 0; p < NCRF_PARTS; p++) {
         const ncrf_matrix part = weights.part[p] =
@@ -69,7 +58,5 @@ ncrf_weights ncrf_weights_new(ncrf_arena *arena, const ncrf_weights *like, size_
 void ncrf_weights_copy(ncrf_weights *to, const ncrf_weights *from)
 {
     for (size_t p = 0; p < NCRF_PARTS; p++)
-        if (ncrf_matrix_size(&to->part[p]) > 0)
-            memcpy(to->part[p].values, from->part[p].values,
-                   ncrf_matrix_size(&to->part[p]) * sizeof(float));
+        ncrf_matrix_copy(&to->part[p], &from->part[p]);
 }

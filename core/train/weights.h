@@ -1,5 +1,5 @@
 /* The weights that gradients change, as one list. Gradients and the optimizer's state have the
- * same form. */
+ * same form. A part that an encoder lacks has no rows. */
 #ifndef NCRF_TRAIN_WEIGHTS_H
 #define NCRF_TRAIN_WEIGHTS_H
 
@@ -15,6 +15,9 @@ typedef enum {
     NCRF_EDGE,
     NCRF_BIAS,
     NCRF_LAYERS,
+    NCRF_LETTERS,
+    NCRF_SPELLER,
+    NCRF_READER,
     NCRF_OUTPUT,
     NCRF_OUTPUT_BIAS,
     NCRF_TRANSITIONS,
@@ -26,6 +29,11 @@ typedef enum {
 typedef struct {
     ncrf_matrix part[NCRF_PARTS];
 } ncrf_weights;
+
+typedef struct {
+    size_t rows, cols;
+    float bound; /* Of its random first values. */
+} ncrf_part_shape;
 
 /* A view of the model's own matrices. */
 ncrf_weights ncrf_weights_of(const ncrf_model *model);

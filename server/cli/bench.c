@@ -119,7 +119,8 @@ static ncrf_status measure(bench *b, const options *o, const char *path, ncrf_er
     } while (b->seconds <= o->seconds);
     for (size_t i = 0; i < b->parts.count; i++)
         b->used_gpu |= ncrf_work_used_gpu(b->parts.items[i].work);
-    if (o->backend != NCRF_BACKEND_CUDA)
+    /* The GPU's own figures start from the window encoder's ids. */
+    if (o->backend != NCRF_BACKEND_CUDA || ncrf_tagger_compiled(b->tagger)->host)
         return NCRF_OK;
     const ncrf_cuda_job job = {.batch = b->annotation.batch, .tags = b->annotation.tags.items};
     return ncrf_cuda_measure(ncrf_tagger_cuda(b->tagger), b->parts.items[0].work, &job, o->seconds,

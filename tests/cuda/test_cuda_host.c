@@ -142,6 +142,26 @@ static void auto_keeps_small_batches_on_the_cpu(void **state)
     ncrf_tagger_close(tagger);
 }
 
+static void a_host_encoder_sends_its_emissions_up(void **state)
+{
+    (void)state;
+    ncrf_error err;
+    const model_shape shape = {5, 8, 3, 1, 0};
+    trial t;
+    trial_start(&t, shape, lengths, NCRF_COUNT(lengths));
+    replace_encoder(&t.model, NCRF_ENCODER_LSTM, shape);
+    ncrf_tagger *tagger = NULL;
+    assert_ok(ncrf_tagger_compile(&t.model, NCRF_BACKEND_REFERENCE, &tagger, &err));
+    t.wanted = answers_of(tagger, t.work, &t.text);
+    ncrf_tagger_close(tagger);
+    assert_ok(ncrf_tagger_compile(&t.model, NCRF_BACKEND_CUDA, &tagger, &err));
+    assert_answered(tagger, &t, true, NULL);
+    harness_fail_after(3, cudaErrorLaunchOutOfResources);
+    assert_answered(tagger, &t, false, "CUDA error 701");
+    ncrf_tagger_close(tagger);
+    trial_end(&t);
+}
+
 static void the_cpu_answers_after_a_fault(void **state)
 {
     trial *t = *state;
@@ -210,6 +230,7 @@ int main(void)
         TEST(any_call_may_fail_while_a_model_goes_up),
         TEST(any_call_may_fail_in_a_batch),
         TEST(auto_keeps_small_batches_on_the_cpu),
+        TEST(a_host_encoder_sends_its_emissions_up),
         TEST(the_cpu_answers_after_a_fault),
         TEST(an_unusable_gpu_is_refused_or_passed_over),
     };

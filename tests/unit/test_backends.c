@@ -74,7 +74,8 @@ static void float_emissions(const ncrf_model *model, const random_text *text, nc
     for (size_t t = 0; t < text->tokens; t++) {
         ncrf_token_encode(&model->words, &model->features, text->batch.tokens[t], &tokens[t]);
         uint32_t word = tokens[t].word;
-        ncrf_input input = {tokens[t], word < model->encoder.word_embeddings.rows ? word : 0, word};
+        ncrf_input input = {tokens[t], word < model->encoder.word_embeddings.rows ? word : 0, word,
+                            0};
         assert_true(NCRF_PUSH(pass->inputs, input));
     }
     assert_true(NCRF_PUSH(pass->ends, text->tokens));

@@ -1,6 +1,8 @@
 /* Gradients against finite differences, and EM against its objective, on several threads. */
 #include <math.h>
+#include <stdlib.h>
 
+#include "infer/host/host.h"
 #include "support/check.h"
 #include "support/models.h"
 #include "train/blas.h"
@@ -8,7 +10,8 @@
 #include "train/sweep.h"
 
 enum {
-    L = 4
+    L = 4,
+    LONGEST = 20
 };
 static const size_t lengths[] = {1, 2, 9, 14, 5, 20, 3, 11, 16, 7};
 
@@ -42,7 +45,7 @@ static void add_sentences(fixture *f, ncrf_corpus *corpus, bool labeled, uint64_
     ncrf_arena_free(&text.arena);
 }
 
-static void start(fixture *f, size_t threads, size_t window)
+static void start_kind(fixture *f, ncrf_encoder_kind kind, size_t threads, size_t window)
 {
     ncrf_error err;
     *f = (fixture){.run = {.options = &f->options, .observer = &f->observer, .random = {3}}};
@@ -51,7 +54,9 @@ static void start(fixture *f, size_t threads, size_t window)
     f->options.word_dropout = 0.3;
     assert_ok(ncrf_blas_start(&err));
     assert_ok(ncrf_pool_new(threads, &f->run.pool, &err));
-    make_random_model(&f->model, (model_shape){L, 8, window, 0.7F, window - 3}, 5);
+    const model_shape shape = {L, 8, window, 0.7F, window - 3};
+    make_random_model(&f->model, shape, 5);
+    replace_encoder(&f->model, kind, shape);
     assert_true(ncrf_vocab_add_all(&f->data.tags, &f->model.tags, L));
     add_sentences(f, &f->data.train, true, 6);
     add_sentences(f, &f->data.unlabeled, false, 7);
@@ -68,6 +73,11 @@ static void start(fixture *f, size_t threads, size_t window)
     const ncrf_matrix *auxiliary = &f->descent.optimizer.weights.part[NCRF_AUXILIARY];
     ncrf_random_fill(&f->run.random, auxiliary->values, ncrf_matrix_size(auxiliary), 0.5F);
     ncrf_set_decoder_weight(&f->trainer, 1);
+}
+
+static void start(fixture *f, size_t threads, size_t window)
+{
+    start_kind(f, NCRF_ENCODER_WINDOW, threads, window);
 }
 
 static void finish(fixture *f)
@@ -115,10 +125,11 @@ static void check_derivative(fixture *f, bool noisy, float *weight, double loss,
     assert_near(wanted, (sides[0] + sides[1]) / 2, tolerance + fabs(sides[0] - sides[1]) / 2);
 }
 
-static void check_gradients(bool labeled, bool noisy, size_t window)
+static void check_gradients(ncrf_encoder_kind kind, bool labeled, bool noisy, size_t window)
 {
     fixture f;
-    start(&f, 3, window);
+    start_kind(&f, kind, 3, window);
+    f.options.reconstruction_weight = kind == NCRF_ENCODER_CHARACTERS;
     fill_batch(&f, labeled);
     const double loss = batch_loss(&f, noisy);
     assert_int_equal(f.descent.shards, 3);
@@ -145,15 +156,117 @@ static void check_gradients(bool labeled, bool noisy, size_t window)
 static void labeled_gradients_equal_finite_differences(void **state)
 {
     (void)state;
-    check_gradients(true, false, 3);
-    check_gradients(true, true, 5);
+    check_gradients(NCRF_ENCODER_WINDOW, true, false, 3);
+    check_gradients(NCRF_ENCODER_WINDOW, true, true, 5);
 }
 
 static void unlabeled_gradients_equal_finite_differences(void **state)
 {
     (void)state;
-    check_gradients(false, false, 5);
-    check_gradients(false, true, 3);
+    check_gradients(NCRF_ENCODER_WINDOW, false, false, 5);
+    check_gradients(NCRF_ENCODER_WINDOW, false, true, 3);
+}
+
+static void recurrent_gradients_equal_finite_differences(void **state)
+{
+    (void)state;
+    check_gradients(NCRF_ENCODER_CHARACTERS, true, true, 3);
+    check_gradients(NCRF_ENCODER_CHARACTERS, false, false, 5);
+    check_gradients(NCRF_ENCODER_LSTM, true, true, 5);
+}
+
+static void labeled_sentences_may_take_both_losses(void **state)
+{
+    (void)state;
+    fixture f;
+    start_kind(&f, NCRF_ENCODER_CHARACTERS, 2, 3);
+    fill_batch(&f, true);
+    const double labeled = batch_loss(&f, false);
+    f.options.reconstruction_weight = f.options.unlabeled_weight;
+    const double both = batch_loss(&f, false);
+    for (size_t i = 0; i < f.trainer.batch.count; i++)
+        f.trainer.batch.items[i].kind = NCRF_UNLABELED;
+    assert_true(both > labeled + 1);
+    assert_near(both, labeled + batch_loss(&f, false), 1e-6);
+    finish(&f);
+}
+
+/* Serving goes a token at a time in plain loops, and training a position at a time in BLAS. */
+static void training_and_serving_compute_the_same_scores(void **state)
+{
+    (void)state;
+    ncrf_error err;
+    for (ncrf_encoder_kind kind = NCRF_ENCODER_CHARACTERS; kind <= NCRF_ENCODER_NONE; kind++) {
+        fixture f;
+        start_kind(&f, kind, 1, 5);
+        fill_batch(&f, true);
+        ncrf_trainer_deal(&f.trainer);
+        ncrf_shard *shard = f.trainer.shards;
+        const ncrf_weights weights = ncrf_weights_of(&f.model);
+        assert_ok(ncrf_shard_forward(shard, &f.trainer, &weights, NULL, &err));
+        ncrf_compiled compiled = {0};
+        assert_ok(ncrf_compile(&f.model, &compiled, &err));
+        ncrf_example_text text = {0};
+        for (size_t s = 0, start = 0; s < shard->count; start = shard->pass.ends.items[s++]) {
+            float served[LONGEST * L];
+            size_t unknown = 0;
+            assert_ok(ncrf_dataset_text(&f.data, shard->items[s].example, &text, &err));
+            assert_ok(
+                ncrf_host_emissions(&compiled, text.tokens, lengths[s], served, &unknown, &err));
+            const float *scores = ncrf_shard_scores(shard, &f.trainer, start, lengths[s]);
+            /* Serving shifts each word's d by a constant. */
+            for (size_t i = 0; i < lengths[s] * L; i++)
+                assert_near(served[i] - served[i / L * L], scores[i] - scores[i / L * L], 0.003);
+        }
+        free(text.memory.items);
+        ncrf_compiled_free(&compiled);
+        finish(&f);
+    }
+}
+
+static void hard_em_counts_the_best_paths(void **state)
+{
+    (void)state;
+    ncrf_error err;
+    fixture f;
+    start_kind(&f, NCRF_ENCODER_CHARACTERS, 2, 3);
+    f.model.method = NCRF_METHOD_NCRF_AE_HARD;
+    const ncrf_weights weights = ncrf_weights_of(&f.model);
+    const ncrf_corpus *text = &f.data.unlabeled;
+    assert_ok(ncrf_tag_corpus(&f.trainer, &weights, 1, text, text->tags.items, &err));
+    assert_ok(ncrf_em_step(&f.trainer, &weights, NULL, text->ends.count, &err));
+    const ncrf_matrix *counts = &f.model.decoder.expected;
+    for (size_t t = 0; t < text->forms.count; t++)
+        ncrf_row(counts, ncrf_dataset_word(&f.data, text->forms.items[t]))[text->tags.items[t]]--;
+    assert_true(ncrf_all_zero(counts->values, ncrf_matrix_size(counts)));
+    finish(&f);
+}
+
+/* Each tag is entered, and left, as often as it emits a word. */
+static void baum_welch_counts_transitions_and_words_alike(void **state)
+{
+    (void)state;
+    ncrf_error err;
+    fixture f;
+    start_kind(&f, NCRF_ENCODER_NONE, 3, 3);
+    const ncrf_weights weights = ncrf_weights_of(&f.model);
+    float uses[L + 2][L] = {0};
+    assert_ok(ncrf_baum_welch_step(&f.trainer, &weights, &(ncrf_matrix){*uses, L + 2, L}, &err));
+    for (size_t y = 0; y < L; y++) {
+        double emitted = 0;
+        double entered = uses[L][y];
+        double left = uses[L + 1][y];
+        for (size_t x = 0; x < f.model.words.count; x++)
+            emitted += ncrf_row(&f.model.decoder.expected, x)[y];
+        for (size_t other = 0; other < L; other++) {
+            entered += uses[other][y];
+            left += uses[y][other];
+        }
+        assert_true(emitted > 1);
+        assert_near(entered, emitted, 1e-3);
+        assert_near(left, emitted, 1e-3);
+    }
+    finish(&f);
 }
 
 /* Σ_labeled log θ(x | y) + Σ_unlabeled log U/Z + α Σ log θ. The encoder's part of the labeled
@@ -243,6 +356,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(labeled_gradients_equal_finite_differences),
         cmocka_unit_test(unlabeled_gradients_equal_finite_differences),
+        cmocka_unit_test(recurrent_gradients_equal_finite_differences),
+        cmocka_unit_test(labeled_sentences_may_take_both_losses),
+        cmocka_unit_test(training_and_serving_compute_the_same_scores),
+        cmocka_unit_test(hard_em_counts_the_best_paths),
+        cmocka_unit_test(baum_welch_counts_transitions_and_words_alike),
         cmocka_unit_test(an_em_step_never_lowers_the_objective),
         cmocka_unit_test(the_gate_shuts_as_labels_come),
         cmocka_unit_test(resting_rows_catch_up),

@@ -95,10 +95,10 @@ static void equal_a_dense_svd(void **state)
     ncrf_matrix dense = ncrf_matrix_new(&model.arena, WORDS, COLUMNS);
     count_text(&counts, &dense);
 
-    const ncrf_train_options options = {.vector_size = D, .min_word_count = 1};
+    ncrf_train_options options = {.vector_size = D, .min_word_count = 1};
     ncrf_run run = {.options = &options, .observer = &(ncrf_train_observer){0}};
     assert_ok(ncrf_pool_new(3, &run.pool, &err));
-    assert_ok(ncrf_vectors_learn(&counts, &run, &model, &err));
+    assert_ok(ncrf_vectors_learn(&counts, &run, 0, &model, &err));
 
     /* The sign of each direction is arbitrary, so compare angles. */
     const ncrf_matrix *got = &model.encoder.vectors;

@@ -2,6 +2,9 @@
  * Viterbi, each as its own pass over the block. */
 #include "infer/cpu/cpu.h"
 
+#include <stdlib.h>
+
+#include "infer/host/host.h"
 #include "infer/lookup.h"
 #include "infer/work.h"
 
@@ -24,6 +27,7 @@ typedef struct {
     uint32_t ids[SPAN];
     uint8_t flags[SPAN];
     size_t unknown;
+    const float *given; /* With a host encoder: the emissions of the whole sentence. */
 
     /* For confidences alone; without them `factors` is NULL. */
     const ncrf_factors *factors;
@@ -121,6 +125,17 @@ static void tag_short(block *b, const ncrf_batch *batch, ncrf_tag *tags, float *
     }
 }
 
+static void take_given(const block *b, size_t from, size_t count)
+{
+    const ncrf_compiled *compiled = b->compiled;
+    const size_t L = compiled->tags.count;
+    memset(b->scores, 0, count * compiled->tag_stride * sizeof *b->scores);
+    for (size_t t = 0; t < count; t++)
+        for (size_t y = 0; y < L; y++)
+            b->scores[t * compiled->tag_stride + y] =
+                (int32_t)(b->given[(from + t) * L + y] / compiled->unit);
+}
+
 /* Takes block `index` of a long sentence as far as its emissions. Gives how many of its tokens are
  * unknown. */
 static size_t encode(block *b, const ncrf_str *tokens, size_t length, ncrf_case letters,
@@ -130,6 +145,10 @@ static size_t encode(block *b, const ncrf_str *tokens, size_t length, ncrf_case 
     const size_t stride = compiled->tag_stride;
     const size_t from = index * BLOCK;
     const size_t count = ncrf_min(BLOCK, length - from);
+    if (b->given) {
+        take_given(b, from, count);
+        return 0;
+    }
     /* Each later layer spoils one row at each cut end, so the block has that many more. */
     const size_t first = from - ncrf_min(from, compiled->depth);
     const size_t rows = ncrf_min(length, from + count + compiled->depth) - first;
@@ -261,6 +280,28 @@ static void prepare(block *b, const ncrf_compiled *compiled, const ncrf_factors 
     b->factors = factors;
     b->kernels = kernels;
     b->unknown = 0;
+    b->given = NULL;
+}
+
+/* A host encoder reads a sentence whole, and its emissions then go the way of a long one's. */
+static ncrf_status tag_given(block *b, const ncrf_str *tokens, size_t length, ncrf_tag *tags,
+                             float *confidence, ncrf_error *err)
+{
+    if (length == 0)
+        return NCRF_OK;
+    float *emissions = calloc(length, b->compiled->tags.count * sizeof *emissions);
+    if (!emissions)
+        return ncrf_fail_memory(err);
+    ncrf_status status =
+        ncrf_host_emissions(b->compiled, tokens, length, emissions, &b->unknown, err);
+    b->given = emissions;
+    if (status == NCRF_OK)
+        tag_long(b, tokens, length, tags);
+    if (status == NCRF_OK && confidence)
+        weigh_long(b, tokens, length, tags, confidence);
+    b->given = NULL;
+    free(emissions);
+    return status;
 }
 
 ncrf_status ncrf_cpu_confidence(const ncrf_compiled *compiled, const ncrf_factors *factors,
@@ -276,6 +317,12 @@ ncrf_status ncrf_cpu_confidence(const ncrf_compiled *compiled, const ncrf_factor
         const size_t length = starts[s + 1] - first;
         if (!lay_out(&b, work, length))
             return ncrf_fail_memory(err);
+        if (compiled->host) {
+            NCRF_TRY(tag_given(&b, batch->tokens + first, length, tags + first,
+                               confidence ? confidence + first : NULL, err));
+            s++;
+            continue;
+        }
         size_t count = 1;
         while (s + count < batch->sentences && starts[s + count + 1] - first <= BLOCK)
             count++;

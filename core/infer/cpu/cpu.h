@@ -19,7 +19,7 @@ ncrf_status ncrf_cpu_confidence(const ncrf_compiled *compiled, const ncrf_factor
                                 const ncrf_batch *batch, ncrf_tag *tags, float *confidence,
                                 ncrf_error *err);
 
-/* φ + d for one sentence, length × L. */
+/* The window encoder's φ + d for one sentence, length × L. */
 ncrf_status ncrf_cpu_emissions(const ncrf_compiled *compiled, const ncrf_kernels *kernels,
                                ncrf_work *work, const ncrf_str *tokens, size_t length, float *out,
                                ncrf_error *err);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "infer/host/host.h"
 #include "infer/work.h"
 #include "lattice/lattice.h"
 
@@ -70,6 +71,8 @@ ncrf_status ncrf_reference_emissions(const ncrf_compiled *compiled, const ncrf_s
                                      size_t length, float *emissions, size_t *unknown,
                                      ncrf_error *err)
 {
+    if (compiled->host)
+        return ncrf_host_emissions(compiled, tokens, length, emissions, unknown, err);
     const size_t H = compiled->hidden;
     const size_t L = compiled->tags.count;
     ncrf_arena arena = {0};

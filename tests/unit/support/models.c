@@ -5,6 +5,7 @@
 
 #include "support/check.h"
 #include "text/features.h"
+#include "train/weights.h"
 
 enum {
     WORD_BYTES = 16,
@@ -87,6 +88,28 @@ void make_random_model(ncrf_model *model, model_shape shape, uint64_t seed)
     model->decoder = (ncrf_decoder){NCRF_DECODER_GATED, 0.5, 0.3, 0.1, {0}, {0}};
     model->decoder.labeled = draw_counts(model, &random, words / 2, s);
     model->decoder.expected = draw_counts(model, &random, words, 5 * s);
+}
+
+void replace_encoder(ncrf_model *model, ncrf_encoder_kind kind, model_shape shape)
+{
+    static const char *const alphabet[] = {"", "a", "é", "A", "B", "7"};
+    if (kind == NCRF_ENCODER_WINDOW)
+        return;
+    model->kind = kind;
+    ncrf_vocab_free(&model->features);
+    for (size_t i = 0; i < NCRF_COUNT(alphabet); i++)
+        add(&model->recurrent.alphabet, ncrf_str_of(alphabet[i]));
+    const ncrf_train_options sizes = {.embedding_size = E,
+                                      .character_size = 3,
+                                      .character_hidden_size = 5,
+                                      .hidden_size = shape.hidden,
+                                      .window = shape.window};
+    ncrf_random random = {shape.hidden};
+    const ncrf_weights weights = ncrf_weights_draw(&model->arena, model, &sizes, &random);
+    assert_false(model->arena.failed);
+    for (const ncrf_matrix *part = weights.part; part < weights.part + NCRF_PARTS; part++)
+        ncrf_random_fill(&random, part->values, ncrf_matrix_size(part), shape.scale);
+    ncrf_weights_give(&weights, model);
 }
 
 random_text make_random_text(const size_t *lengths, size_t sentences, uint64_t seed)

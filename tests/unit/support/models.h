@@ -14,6 +14,9 @@ typedef struct {
 /* Fills a zeroed model. */
 void make_random_model(ncrf_model *model, model_shape shape, uint64_t seed);
 
+/* Gives such a model another kind of encoder. Its alphabet lacks some letters of the text. */
+void replace_encoder(ncrf_model *model, ncrf_encoder_kind kind, model_shape shape);
+
 typedef struct {
     ncrf_batch batch;
     size_t tokens;

@@ -1,0 +1,35 @@
+/* Encoders that run in floating point on the host: all but the window encoder. Their scores are
+ * rounded to the compiled model's unit, so every back end then takes the same integers through its
+ * own Viterbi and marginals. */
+#ifndef NCRF_INFER_HOST_HOST_H
+#define NCRF_INFER_HOST_HOST_H
+
+#include "infer/cuda/cuda.h"
+
+struct ncrf_host_encoder {
+    /* Builds *state, which keeps no pointer into the model. `compiled` has its tags, words and
+     * forms already, and its arena may own the memory. May be NULL. */
+    ncrf_status (*compile)(const ncrf_model *model, ncrf_compiled *compiled, void **state,
+                           ncrf_error *err);
+    /* For what the arena does not own, also after a failure. May be NULL. */
+    void (*free)(void *state);
+    /* φ of one sentence, length × L, with length > 0. Threads call it at once. */
+    ncrf_status (*emit)(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
+                        float *phi, ncrf_error *err);
+};
+
+extern const ncrf_host_encoder ncrf_recurrent_encoder;
+
+/* NULL for the window encoder. */
+const ncrf_host_encoder *ncrf_host_encoder_of(ncrf_encoder_kind kind);
+
+/* φ + d of one sentence, length × L, in whole units. Adds the tokens of unlabeled words to
+ * *unknown. */
+ncrf_status ncrf_host_emissions(const ncrf_compiled *compiled, const ncrf_str *tokens,
+                                size_t length, float *emissions, size_t *unknown, ncrf_error *err);
+
+/* ncrf_cuda_run for any kind of encoder: one that runs on the host sends its emissions up. */
+ncrf_status ncrf_host_run_cuda(const ncrf_compiled *compiled, ncrf_cuda *cuda, ncrf_work *work,
+                               const ncrf_cuda_job *job, ncrf_error *err);
+
+#endif

@@ -1,0 +1,58 @@
+#include "train/fit.h"
+
+#include <math.h>
+
+#include "train/distill.h"
+#include "train/finish.h"
+#include "train/hmm/hmm.h"
+#include "train/mixed_em.h"
+#include "train/prepare.h"
+#include "train/sweep.h"
+#include "train/teach.h"
+
+static ncrf_status descend(ncrf_trainer *trainer, ncrf_outcome *outcome, ncrf_error *err)
+{
+    ncrf_train_options options = *trainer->run->options;
+    ncrf_weights weights = ncrf_weights_of(trainer->model);
+    ncrf_course course = {&options, &weights, true, .to = 1};
+    if (trainer->run->parent) {
+        NCRF_TRY(ncrf_teach_by_parent(trainer, err));
+    } else if (options.teachers > 0 && trainer->data->unlabeled.ends.count > 0) {
+        course.from = 0.5;
+        NCRF_TRY(ncrf_teach_by_ensemble(trainer, course.from, err));
+        options.dropout = options.student_dropout;
+    }
+    NCRF_TRY(ncrf_mixed_em(trainer, &course, err));
+    *outcome = (ncrf_outcome){course.epochs, course.best_epoch};
+    return NCRF_OK;
+}
+
+static ncrf_status fit(ncrf_run *run, ncrf_dataset *data, ncrf_model *model,
+                       ncrf_status (*learn)(ncrf_trainer *, ncrf_outcome *, ncrf_error *),
+                       ncrf_outcome *outcome, ncrf_error *err)
+{
+    NCRF_TRY(ncrf_prepare(run, data, model, err));
+    const double weight = run->options->decoder_weight;
+    ncrf_trainer trainer;
+    ncrf_status status = ncrf_trainer_init(&trainer, run, data, model, err);
+    if (status == NCRF_OK) {
+        ncrf_set_decoder_weight(&trainer, isnan(weight) ? NCRF_USUAL_DECODER_WEIGHT : weight);
+        status = learn(&trainer, outcome, err);
+    }
+    if (status == NCRF_OK)
+        status = ncrf_finish(&trainer, err);
+    ncrf_trainer_free(&trainer);
+    return status;
+}
+
+ncrf_status ncrf_fit_network(ncrf_run *run, ncrf_dataset *data, ncrf_model *model,
+                             ncrf_outcome *outcome, ncrf_error *err)
+{
+    return fit(run, data, model, descend, outcome, err);
+}
+
+ncrf_status ncrf_fit_hmm(ncrf_run *run, ncrf_dataset *data, ncrf_model *model,
+                         ncrf_outcome *outcome, ncrf_error *err)
+{
+    return fit(run, data, model, ncrf_hmm_estimate, outcome, err);
+}
