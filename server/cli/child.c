@@ -33,7 +33,8 @@ static bool post(const outbox *out, const cli_child_message *message)
 static bool on_progress(void *context, const ncrf_train_progress *progress)
 {
     outbox *out = context;
-    if (!progress->epoch_ended && ncrf_now() < out->last_progress + PROGRESS_SECONDS)
+    bool last = progress->stage == NCRF_STAGE_FINISHING && progress->fraction >= 1;
+    if (!progress->epoch_ended && !last && ncrf_now() < out->last_progress + PROGRESS_SECONDS)
         return true;
     out->last_progress = ncrf_now();
     return post(out, &(cli_child_message){.kind = CLI_CHILD_PROGRESS, .progress = *progress});

@@ -31,6 +31,7 @@ def test_a_job_is_trained_published_and_served(site):
     assert (record["version"], record["attempts"]) == (1, 1)
     assert [point["epoch"] for point in record["curve"]] == [1, 2, 3]
     assert record["curve"][2]["loss"] < record["curve"][0]["loss"]
+    assert (record["progress"]["stage"], record["progress"]["fraction"]) == ("finishing", 1)
     assert site.published() == {1: job}
     assert json.loads((site.models / "new/1/manifest.json").read_text())["settings"]["seed"] == 7
     site.daemon.wait_for("model_loaded", model="new")
