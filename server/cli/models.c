@@ -231,10 +231,10 @@ static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_
         return cli_curate(change, o->models, o->keep, o->json, operands, err);
     action act = find_action(operands->items[0]);
     if (!act)
-        return ncrf_fail(
-            err, NCRF_ERR_USAGE,
-            "unknown action \"%s\"; use list, show, verify, pin, unpin, prune or publish",
-            operands->items[0]);
+        return ncrf_fail(err, NCRF_ERR_USAGE,
+                         "unknown action \"%s\"; use list, show or verify to look, and pin, unpin, "
+                         "prune or publish to make a change",
+                         operands->items[0]);
     survey s = {.options = values, .rows = json_array()};
     if (!s.rows)
         return ncrf_fail_memory(err);
