@@ -12,6 +12,7 @@
 #include "train/pretrained.h"
 #include "train/recurrent/skip_gram.h"
 #include "train/source.h"
+#include "train/tokenizer/abbreviations.h"
 #include "train/tokenizer/learn.h"
 #include "train/vectors.h"
 #include "train/weights.h"
@@ -75,6 +76,7 @@ static ncrf_status choose_vocabulary(preparation *p, ncrf_error *err)
     NCRF_TRY(read_unlabeled(p, json_object_get(p->data->sources, "unlabeled"), count_words, err));
     NCRF_TRY(ncrf_lexicon_choose(p->run->options, p->data, &p->census, p->run->parent, p->model,
                                  &p->labeled_words, err));
+    NCRF_TRY(ncrf_tokenizer_add_abbreviations(p->model, &p->census, err));
     ncrf_tally_free(&p->census);
     return NCRF_OK;
 }

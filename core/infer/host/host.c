@@ -62,18 +62,21 @@ static ncrf_status score_batch(const ncrf_compiled *compiled, const ncrf_batch *
 {
     const size_t L = compiled->tags.count;
     const size_t *starts = batch->starts;
-    NCRF_ARRAY(float) emissions = {0};
+    size_t longest = 1;
+    for (size_t s = 0; s < batch->sentences; s++)
+        longest = ncrf_max(longest, starts[s + 1] - starts[s]);
+    float *emissions = calloc(longest, L * sizeof *emissions);
+    if (!emissions)
+        return ncrf_fail_memory(err);
     ncrf_status status = NCRF_OK;
     for (size_t s = 0; s < batch->sentences && status == NCRF_OK; s++) {
         const size_t length = starts[s + 1] - starts[s];
-        status = NCRF_RESERVE(emissions, length * L)
-                     ? ncrf_host_emissions(compiled, batch->tokens + starts[s], length,
-                                           emissions.items, unknown, err)
-                     : ncrf_fail_memory(err);
+        status = ncrf_host_emissions(compiled, batch->tokens + starts[s], length, emissions,
+                                     unknown, err);
         for (size_t i = 0; i < length * L && status == NCRF_OK; i++)
-            scores[starts[s] * L + i] = (int32_t)(emissions.items[i] / compiled->unit);
+            scores[starts[s] * L + i] = (int32_t)(emissions[i] / compiled->unit);
     }
-    free(emissions.items);
+    free(emissions);
     return status;
 }
 
