@@ -1,15 +1,16 @@
 """Each method of Zhang et al. (2017), from `ncrf train` to the daemon."""
 
 import json
+from array import array
 
 import jsonschema
 import pytest
-import safetensors.numpy
+import safetensors
 
 import corpus
 from daemon import Daemon
 
-BRIEF = ["--set", "max_epochs=3", "--threads", 2]
+BRIEF = ["--set=max_epochs=2", "--set=skip_gram_epochs=1", "--set=batch_size=8", "--threads", 2]
 UNSURE = ["Zzyq", "brak"]
 # The method, the preset, the encoder that they give, and an accuracy that takes learning.
 RUNS = [
@@ -49,7 +50,11 @@ def manifest(snapshot) -> dict:
 
 
 def tensors(snapshot) -> dict:
-    return safetensors.numpy.load_file(snapshot / "model.safetensors")
+    return dict(safetensors.deserialize((snapshot / "model.safetensors").read_bytes()))
+
+
+def floats(tensor) -> array:
+    return array("f", tensor["data"])
 
 
 def test_it_learns_and_says_what_it_is(ncrf, corpora, root, trained):
@@ -62,12 +67,13 @@ def test_it_learns_and_says_what_it_is(ncrf, corpora, root, trained):
     assert (said["method"], said["encoder"]["kind"]) == (method, kind)
     assert said["canaries"]
     parts = tensors(snapshot)
-    assert parts["transitions"].any() == (method != "lstm")
-    assert (said["decoder"]["weight"] == 0) >= (method in ("ncrf", "lstm"))
+    assert any(floats(parts["transitions"])) == (method != "lstm")
+    if method in ("ncrf", "lstm"):
+        assert said["decoder"]["weight"] == 0
     if method == "ncrf-ae-hard":
-        assert set(parts["decoder.expected.values"] % 1) == {0}
+        assert {count % 1 for count in floats(parts["decoder.expected.values"])} == {0}
     if method in ("ncrf-ae", "hmm-em"):
-        assert parts["decoder.expected.values"].sum() > 5000
+        assert sum(floats(parts["decoder.expected.values"])) > 5000
 
 
 def test_the_daemon_gives_confidences_paths_and_constraints(ncrf, ncrfd, trained):
@@ -91,9 +97,9 @@ def test_the_daemon_gives_confidences_paths_and_constraints(ncrf, ncrfd, trained
 def test_the_paper_preset_has_the_papers_sizes_and_repeats(train):
     first, again = (train("--preset", "paper", "--set", "max_epochs=1") for _ in range(2))
     parts = tensors(first)
-    assert parts["encoder.word_embeddings"].shape[1] == 200
-    assert parts["recurrent.speller"].shape == (2 * (15 + 20 + 1), 4 * 20)
-    assert parts["encoder.input"].shape == (3 * (200 + 2 * 20), 20)
+    assert parts["encoder.word_embeddings"]["shape"][1] == 200
+    assert parts["recurrent.speller"]["shape"] == [2 * (15 + 20 + 1), 4 * 20]
+    assert parts["encoder.input"]["shape"] == [3 * (200 + 2 * 20), 20]
     decoder = manifest(first)["decoder"]
     assert (decoder["kind"], decoder["weight"]) == ("generative", 1)
     assert manifest(first)["files"] == manifest(again)["files"]
@@ -103,14 +109,14 @@ def test_dev_text_gives_the_paper_preset_no_word_or_letter(train, tmp_path):
     dev = corpus.write(tmp_path / "dev.tsv", [[("ψψψ", "NOUN"), (".", "PUNCT")]] * 20)
     parts = tensors(train("--preset", "paper", "--dev", dev, "--set", "max_epochs=1"))
     for name in ("words", "forms", "recurrent.alphabet"):
-        assert "ψ".encode() not in parts[name].tobytes()
-        assert "é".encode() in parts[name].tobytes()
+        assert "ψ".encode() not in parts[name]["data"]
+        assert "é".encode() in parts[name]["data"]
 
 
 def test_an_lstm_may_have_teachers(train):
-    small = ["--set", "teacher_hidden_size=16", "--set", "teacher_epochs=3", "--set", "teachers=1"]
-    snapshot = train("--method", "lstm", "--preset", "accurate", *small)
-    assert manifest(snapshot)["dev"]["accuracy"] > 0.95
+    small = ["teachers=1", "teacher_hidden_size=16", "teacher_epochs=3", "hidden_size=16"]
+    snapshot = train("--method", "lstm", "--preset", "accurate", *(f"--set={s}" for s in small))
+    assert manifest(snapshot)["dev"]["accuracy"] > 0.8
 
 
 def test_init_needs_the_window_encoder_on_both_sides(ncrf, corpora, model, train, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 import corpus
 
+BRIEF = ["--set", "max_epochs=3", "--set", "hidden_size=16", "--set", "vector_size=24"]
 RANDOM = random.Random(1)
 WORDS = [
     ("".join(RANDOM.choices("abcdefgh", k=9)), RANDOM.choice(["NOUN", "VERB"])) for _ in range(900)
@@ -36,7 +37,7 @@ def train(ncrf, tmp_path):
             path.write_bytes(vectors.encode() if isinstance(vectors, str) else vectors)
             flags = ["--vectors", path, *flags]
         words = ["--models", tmp_path, "--name", name, "--train", labeled, "--threads", 1]
-        return ncrf("train", *words, "--set", "max_epochs=4", *flags, status=status)
+        return ncrf("train", *words, *BRIEF, *flags, status=status)
 
     return run
 

@@ -102,7 +102,7 @@ static void integers_stay_close_to_floats(void **state)
         size_t unknown = 0;
         assert_ok(ncrf_reference_emissions(&compiled, text.batch.tokens, T, got, &unknown, &err));
 
-        ncrf_token tokens[T];
+        ncrf_token tokens[T] = {0};
         ncrf_pass pass = {0};
         float_emissions(&model, &text, tokens, &pass);
         ncrf_matrix terms = ncrf_matrix_new(&text.arena, model.words.count, L);
