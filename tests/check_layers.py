@@ -10,8 +10,9 @@ SERVING = {f"core/{layer}" for layer in CORE if layer != "train"}
 
 # What each folder may include, beside itself.
 ALLOWED = {f"core/{layer}": {f"core/{low}" for low in CORE[:i]} for i, layer in enumerate(CORE)}
-ALLOWED["server/daemon"] = SERVING
-ALLOWED["server/cli"] = SERVING | {"core/train"}
+ALLOWED["server/jobs"] = SERVING
+ALLOWED["server/daemon"] = SERVING | {"server/jobs"}
+ALLOWED["server/cli"] = SERVING | {"server/jobs", "core/train"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">]')
 
