@@ -352,7 +352,10 @@ components:
             type: object
             required: [tokens, tags]
             properties:
-              tokens: {$ref: "#/components/schemas/Strings"}
+              tokens:
+                description: As they were sent. For a model of several columns, each is an array.
+                type: array
+                items: {oneOf: [{type: string}, {$ref: "#/components/schemas/Strings"}]}
               tags: {$ref: "#/components/schemas/Strings"}
               offsets:
                 description: For a string, where each token starts and ends, in `offset_unit`.
@@ -379,6 +382,7 @@ components:
         name: {$ref: "#/components/schemas/Name"}
         version: {$ref: "#/components/schemas/Version"}
         tags: {$ref: "#/components/schemas/Strings"}
+        columns: {type: integer, description: How many columns it reads in each token.}
         tokenizer: {enum: [learned, rules]}
         backend: {type: string, description: What runs it now., examples: [cuda, cpu, reference]}
         device: {type: string, description: "The GPU's name, if it was loaded onto one."}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "infer/host/host.h"
 #include "infer/reference/reference.h"
 #include "infer/tagger.h"
 #include "infer/tokenizer/learned.h"
@@ -75,6 +76,7 @@ static ncrf_status attempt(maker *m, size_t length, json_t *canaries, ncrf_error
     ncrf_tag path[MAX_LENGTH];
     double log_sum = 0;
     NCRF_TRY(ncrf_reference_emissions(m->compiled, tokens, length, m->emissions, &unknown, err));
+    NCRF_TRY(ncrf_host_link(m->compiled, tokens, length, &m->lattice, err));
     NCRF_TRY(ncrf_lattice_viterbi(&m->lattice, m->emissions, length, path, err));
     NCRF_TRY(ncrf_lattice_forward(&m->lattice, m->emissions, length, &log_sum, err));
     double score = ncrf_lattice_path_score(&m->lattice, m->emissions, length, path);

@@ -279,6 +279,7 @@ static bool allocate(compiler *c)
     ncrf_compiled *out = c->out;
     const size_t L = model->tags.count;
     out->labeled_words = model->decoder.labeled.rows;
+    out->columns = 1;
     out->host = ncrf_host_encoder_of(model->kind);
     if (!out->host) {
         out->window = ncrf_encoder_window(&model->encoder);

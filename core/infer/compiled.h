@@ -42,6 +42,7 @@ typedef struct ncrf_host_encoder ncrf_host_encoder; /* See host/host.h. */
 typedef struct {
     ncrf_vocab tags, words, features, forms;
     size_t labeled_words;
+    size_t columns;                /* In each token: see text/inputs.h. */
     const ncrf_host_encoder *host; /* NULL for the window encoder. */
     void *host_state;
     size_t window;

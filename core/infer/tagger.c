@@ -49,8 +49,10 @@ static ncrf_status compile_for_cpu(const ncrf_model *model, ncrf_backend backend
         ncrf_tagger_close(tagger);
         return status;
     }
-    tagger->kernels = backend == NCRF_BACKEND_REFERENCE ? NULL : ncrf_cpu_kernels(backend);
-    tagger->info.backend = tagger->kernels ? "cpu" : "reference";
+    const bool plain = backend == NCRF_BACKEND_REFERENCE;
+    tagger->kernels =
+        plain || ncrf_host_has_links(&tagger->compiled) ? NULL : ncrf_cpu_kernels(backend);
+    tagger->info.backend = plain ? "reference" : "cpu";
     tagger->info.kernel = tagger->kernels ? tagger->kernels->name : "plain";
     tagger->info.bytes = ncrf_compiled_bytes(&tagger->compiled) + tagger->factors.arena.bytes;
     *out = tagger;
@@ -75,6 +77,11 @@ static ncrf_status add_gpu(ncrf_tagger *tagger, ncrf_backend backend, const json
 {
     if (backend != NCRF_BACKEND_AUTO && backend != NCRF_BACKEND_CUDA)
         return NCRF_OK;
+    /* Such a model decodes on the CPU, and must load in a daemon that has a GPU for others. */
+    if (ncrf_host_has_links(&tagger->compiled)) {
+        tagger->info.no_gpu = "a linear CRF is decoded on the CPU";
+        return backend == NCRF_BACKEND_CUDA ? ncrf_cuda_check(err) : NCRF_OK;
+    }
     tagger->gpu_only = backend == NCRF_BACKEND_CUDA;
     if (try_gpu(tagger, canaries, &tagger->no_gpu) != NCRF_OK) {
         ncrf_cuda_close(tagger->cuda);
@@ -174,7 +181,7 @@ ncrf_str ncrf_tagger_tag_name(const ncrf_tagger *tagger, ncrf_tag tag)
 bool ncrf_tagger_knows(const ncrf_tagger *tagger, ncrf_str token)
 {
     ncrf_spelling spelling;
-    ncrf_spell(token, &spelling);
+    ncrf_spell(ncrf_token_word(token, tagger->compiled.columns), &spelling);
     return ncrf_compiled_knows(&tagger->compiled, ncrf_word_id(&tagger->compiled.words, &spelling));
 }
 
@@ -219,6 +226,9 @@ ncrf_status ncrf_tagger_confidence(const ncrf_tagger *tagger, ncrf_work *work,
                                    ncrf_error *err)
 {
     forget_last_batch(work);
+    if (ncrf_host_has_links(&tagger->compiled))
+        return ncrf_host_tag_linked(&tagger->compiled, batch, tags, confidence,
+                                    &work->unknown_tokens, err);
     const ncrf_cuda_job job = {.batch = *batch, .tags = tags, .confidence = confidence};
     if (suits_gpu(tagger, batch))
         work->used_gpu = ncrf_host_run_cuda(&tagger->compiled, tagger->cuda, work, &job,
@@ -247,4 +257,12 @@ ncrf_status ncrf_tagger_emissions(const ncrf_tagger *tagger, ncrf_work *work,
         return ncrf_reference_emissions(&tagger->compiled, tokens, length, out,
                                         &work->unknown_tokens, err);
     return ncrf_cpu_emissions(&tagger->compiled, tagger->kernels, work, tokens, length, out, err);
+}
+
+ncrf_status ncrf_tagger_lattice(const ncrf_tagger *tagger, ncrf_work *work, const ncrf_str *tokens,
+                                size_t length, ncrf_lattice *lattice, float *emissions,
+                                ncrf_error *err)
+{
+    NCRF_TRY(ncrf_tagger_emissions(tagger, work, tokens, length, emissions, err));
+    return ncrf_host_link(&tagger->compiled, tokens, length, lattice, err);
 }

@@ -77,6 +77,12 @@ ncrf_status ncrf_tagger_emissions(const ncrf_tagger *tagger, ncrf_work *work,
                                   const ncrf_str *tokens, size_t length, float *out,
                                   ncrf_error *err);
 
+/* The same for a sentence that is not empty, and readies for it a lattice that was prepared with
+ * those transitions. A linear CRF adds to them at each token. */
+ncrf_status ncrf_tagger_lattice(const ncrf_tagger *tagger, ncrf_work *work, const ncrf_str *tokens,
+                                size_t length, ncrf_lattice *lattice, float *emissions,
+                                ncrf_error *err);
+
 /* Whether the labeled training data held this token's word, in any case and with any digits. */
 bool ncrf_tagger_knows(const ncrf_tagger *tagger, ncrf_str token);
 

@@ -100,6 +100,7 @@ const ncrf_layout *ncrf_layout_of(ncrf_encoder_kind kind)
         [NCRF_ENCODER_CHARACTERS] = &ncrf_characters_layout,
         [NCRF_ENCODER_LSTM] = &ncrf_lstm_layout,
         [NCRF_ENCODER_NONE] = &empty_layout,
+        [NCRF_ENCODER_LINEAR] = &ncrf_linear_layout,
     };
     return layouts[kind];
 }

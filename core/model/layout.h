@@ -60,7 +60,7 @@ typedef struct {
 } ncrf_layout;
 
 extern const ncrf_layout ncrf_shared_layout, ncrf_window_layout, ncrf_characters_layout,
-    ncrf_lstm_layout;
+    ncrf_lstm_layout, ncrf_linear_layout;
 
 const ncrf_layout *ncrf_layout_of(ncrf_encoder_kind kind);
 

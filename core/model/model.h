@@ -5,6 +5,7 @@
 #define NCRF_MODEL_MODEL_H
 
 #include "model/decoder.h"
+#include "model/linear.h"
 #include "model/recurrent.h"
 #include "text/vocab.h"
 
@@ -17,22 +18,25 @@ enum {
     NCRF_SENTENCE_CASES = 3 /* Mixed, all lower case, all capitals. */
 };
 
-#define NCRF_METHOD_CHOICES "ncrf-ae|ncrf|ncrf-ae-hard|lstm|hmm|hmm-em"
+#define NCRF_METHOD_CHOICES "ncrf-ae|ncrf|ncrf-ae-hard|lstm|hmm|hmm-em|crf|weighted-crf"
 typedef enum {
     NCRF_METHOD_NCRF_AE,
     NCRF_METHOD_NCRF,         /* The encoder alone: λ is 0. */
     NCRF_METHOD_NCRF_AE_HARD, /* The E step counts the best path. */
     NCRF_METHOD_LSTM,         /* λ and ψ are 0. */
     NCRF_METHOD_HMM,
-    NCRF_METHOD_HMM_EM
+    NCRF_METHOD_HMM_EM,
+    NCRF_METHOD_CRF,
+    NCRF_METHOD_WEIGHTED_CRF
 } ncrf_method;
 
-#define NCRF_ENCODER_CHOICES "window|characters|lstm|none"
+#define NCRF_ENCODER_CHOICES "window|characters|lstm|none|linear"
 typedef enum {
     NCRF_ENCODER_WINDOW,     /* Below. */
     NCRF_ENCODER_CHARACTERS, /* In recurrent.h, as is the next. */
     NCRF_ENCODER_LSTM,
-    NCRF_ENCODER_NONE /* φ is 0. */
+    NCRF_ENCODER_NONE,  /* φ is 0. */
+    NCRF_ENCODER_LINEAR /* In linear.h. */
 } ncrf_encoder_kind;
 
 /* The window encoder's φ. With E, D, H, W and L for the sizes of an embedding, a word vector, the
@@ -85,6 +89,7 @@ typedef struct {
     ncrf_vocab forms;    /* Spellings worth compiling ahead of time. They change no result. */
     ncrf_encoder encoder;
     ncrf_recurrent recurrent;
+    ncrf_linear linear;
     ncrf_matrix transitions; /* ψ: (L + 2) × L; row y' for each tag, then the start and the end */
     ncrf_decoder decoder;
     ncrf_matrix temperature; /* 1 × 1, or no rows for 1: divides all scores to give probabilities */

@@ -15,6 +15,21 @@ size_t ncrf_columns_cut(ncrf_str line, bool tabs, size_t tag_column, ncrf_word_r
     return count;
 }
 
+static ncrf_status take_inputs(const ncrf_column_list *inputs, ncrf_str line, bool tabs,
+                               ncrf_word_row *row, ncrf_error *err)
+{
+    for (size_t c = 0; c < inputs->count; c++) {
+        ncrf_word_row cut;
+        (void)ncrf_columns_cut(line, tabs, inputs->numbers[c], &cut);
+        if (cut.tag.size == 0)
+            return ncrf_fail(err, NCRF_ERR_INPUT,
+                             "column %zu is an input, but this row has nothing there: \"%.*s\"",
+                             inputs->numbers[c], NCRF_EXCERPT(line));
+        *(c == 0 ? &row->token : &row->more[c - 1]) = cut.tag;
+    }
+    return NCRF_OK;
+}
+
 ncrf_status ncrf_columns_row(const ncrf_layout *layout, ncrf_str line, ncrf_word_row *row,
                              ncrf_error *err)
 {
@@ -31,6 +46,8 @@ ncrf_status ncrf_columns_row(const ncrf_layout *layout, ncrf_str line, ncrf_word
         return ncrf_fail(err, NCRF_ERR_INPUT,
                          "most rows have %zu columns split by %s, but this one has %zu: \"%.*s\"",
                          layout->columns, tabs ? "tabs" : "spaces", count, NCRF_EXCERPT(line));
+    if (layout->inputs.count > 1 || layout->inputs.numbers[0] > 1)
+        return take_inputs(&layout->inputs, line, tabs, row, err);
     if (row->token.size == 0)
         return ncrf_fail(err, NCRF_ERR_INPUT, "the first column, which holds the token, is empty");
     return NCRF_OK;

@@ -7,12 +7,25 @@ size_t ncrf_conllu_column(const char *name)
 {
     static const char *const names[NCRF_CONLLU_COLUMNS] = {
         "id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"};
+    if (strcasecmp(name, "upos+feats") == 0)
+        return NCRF_CONLLU_UPOS_FEATS;
     ncrf_str rest = ncrf_str_of(name);
     size_t number = ncrf_cut_number(&rest);
     for (size_t column = NCRF_CONLLU_FORM + 1; column <= NCRF_CONLLU_COLUMNS; column++)
         if (strcasecmp(name, names[column - 1]) == 0 || (rest.size == 0 && number == column))
             return column;
     return 0;
+}
+
+ncrf_str ncrf_conllu_tag_part(ncrf_str tag, size_t tag_column, size_t column)
+{
+    if (tag_column != NCRF_CONLLU_UPOS_FEATS)
+        return column == tag_column ? tag : (ncrf_str){0};
+    const ncrf_str upos = ncrf_cut(&tag, '|');
+    const ncrf_str part = column == NCRF_CONLLU_UPOS ? upos : tag;
+    if (column != NCRF_CONLLU_UPOS && column != NCRF_CONLLU_FEATS)
+        return (ncrf_str){0};
+    return part.size > 0 ? part : ncrf_str_of("_");
 }
 
 /* A word's ID is its place in the sentence. A range is "3-4", and an empty node "5.1". */
@@ -60,7 +73,11 @@ ncrf_status ncrf_conllu_row(const ncrf_layout *layout, ncrf_str line, size_t wor
     row->token = ncrf_trim(fields[NCRF_CONLLU_FORM - 1]);
     if (row->token.size == 0)
         return ncrf_fail(err, NCRF_ERR_INPUT, "the FORM column is empty");
+    const bool both = layout->tag_column == NCRF_CONLLU_UPOS_FEATS;
     if (layout->tag_column)
-        row->tag = ncrf_trim(fields[layout->tag_column - 1]);
+        row->tag = ncrf_trim(fields[(both ? NCRF_CONLLU_UPOS : layout->tag_column) - 1]);
+    const ncrf_str feats = ncrf_trim(fields[NCRF_CONLLU_FEATS - 1]);
+    if (both && row->tag.size > 0 && !ncrf_str_is(row->tag, "_") && !ncrf_str_is(feats, "_"))
+        row->feats = feats;
     return NCRF_OK;
 }

@@ -160,7 +160,7 @@ static ncrf_status choose_tag_column(const char *file, const char *name, ncrf_la
             return NCRF_OK;
         return ncrf_fail(err, NCRF_ERR_USAGE,
                          "%s is CoNLL-U, so --tag-column must be a name such as upos, xpos or "
-                         "feats, or a number from 3 to 10, not \"%s\"",
+                         "upos+feats, or a number from 3 to 10, not \"%s\"",
                          file, name);
     }
     layout->tag_column = layout->columns;
@@ -191,7 +191,9 @@ static ncrf_status read_layout(ncrf_lines *lines, bool tagged, ncrf_layout *layo
     }
     layout->format = NCRF_FORMAT_COLUMNS;
     measure_columns(&seen, layout);
-    if (check_columns(&seen, layout, guessed, err) == NCRF_OK)
+    /* Without tags, lines of two words each are likelier than one sentence with no end. */
+    const bool one_block = !tagged && !layout->tabs && seen.breaks == 0;
+    if (!one_block && check_columns(&seen, layout, guessed, err) == NCRF_OK)
         return NCRF_OK;
     if (tagged)
         return ncrf_lines_blame(lines, seen.first_line, err);
@@ -199,10 +201,9 @@ static ncrf_status read_layout(ncrf_lines *lines, bool tagged, ncrf_layout *layo
     return NCRF_OK;
 }
 
-ncrf_status ncrf_layout_find(ncrf_lines *lines, const ncrf_reader_options *options,
-                             ncrf_layout *layout, ncrf_error *err)
+static ncrf_status find_format(ncrf_lines *lines, const ncrf_reader_options *options,
+                               ncrf_layout *layout, ncrf_error *err)
 {
-    *layout = (ncrf_layout){.format = options->format};
     const char *ending = strrchr(lines->name, '.');
     if (layout->format == NCRF_FORMAT_AUTO && ending && strcasecmp(ending, ".conllu") == 0)
         layout->format = NCRF_FORMAT_CONLLU;
@@ -221,4 +222,28 @@ ncrf_status ncrf_layout_find(ncrf_lines *lines, const ncrf_reader_options *optio
                          "%s: plain text has no tags; --input must be conllu or columns",
                          lines->name);
     return choose_tag_column(lines->name, options->tag_column, layout, err);
+}
+
+ncrf_status ncrf_layout_find(ncrf_lines *lines, const ncrf_reader_options *options,
+                             ncrf_layout *layout, ncrf_error *err)
+{
+    ncrf_column_list inputs;
+    NCRF_TRY(ncrf_column_list_parse(options->input_columns, &inputs, err));
+    const bool several = inputs.count > 1;
+    *layout = (ncrf_layout){.format = options->format};
+    NCRF_TRY(find_format(lines, options, layout, err));
+    layout->inputs = inputs;
+    /* Only a column file can have them, so it is one even if its rows do not look like it. */
+    if (several && options->format == NCRF_FORMAT_AUTO && layout->format == NCRF_FORMAT_LINES)
+        layout->format = NCRF_FORMAT_COLUMNS;
+    if (several && layout->format != NCRF_FORMAT_COLUMNS)
+        return ncrf_fail(err, NCRF_ERR_USAGE,
+                         "%s is not read as a column file, so its tokens cannot have %zu columns",
+                         lines->name, inputs.count);
+    for (size_t c = 0; layout->format == NCRF_FORMAT_COLUMNS && c < inputs.count; c++)
+        if (inputs.numbers[c] == layout->tag_column)
+            return ncrf_fail(err, NCRF_ERR_USAGE,
+                             "%s: column %zu holds the tags, so it cannot be an input", lines->name,
+                             layout->tag_column);
+    return NCRF_OK;
 }

@@ -11,9 +11,9 @@ struct ncrf_reader {
     ncrf_lines lines;
     ncrf_layout layout;
     ncrf_str_list tokens, tags;
-    /* A sentence's rows, and its tags end to end. These move as they grow, so `tokens` and `tags`
-     * hold only sizes until the sentence is whole. */
-    ncrf_buffer source, tag_text;
+    /* A sentence's rows, its tags end to end, and likewise tokens of several columns. These move as
+     * they grow, so `tokens` and `tags` hold only sizes until the sentence is whole. */
+    ncrf_buffer source, tag_text, joined;
     NCRF_ARRAY(size_t) token_starts;
     ncrf_str unread; /* A line that turned out to start the next sentence. */
     size_t first_line;
@@ -47,6 +47,7 @@ void ncrf_reader_close(ncrf_reader *reader)
     free(reader->token_starts.items);
     ncrf_buffer_free(&reader->source);
     ncrf_buffer_free(&reader->tag_text);
+    ncrf_buffer_free(&reader->joined);
     free(reader);
 }
 
@@ -104,6 +105,38 @@ static ncrf_status add_tag(ncrf_reader *reader, ncrf_str tag, ncrf_error *err)
                                                                      : ncrf_fail_memory(err);
 }
 
+static ncrf_status add_tag_columns(ncrf_reader *reader, const ncrf_word_row *row, ncrf_error *err)
+{
+    if (row->feats.size == 0)
+        return add_tag(reader, row->tag, err);
+    /* What is cut off here is past the limit anyway. */
+    const ncrf_str upos = ncrf_str_head(row->tag, NCRF_MAX_TAG_BYTES + 4);
+    const ncrf_str feats = ncrf_str_head(row->feats, NCRF_MAX_TAG_BYTES + 4);
+    char tag[2 * (NCRF_MAX_TAG_BYTES + 4) + 1];
+    char *end = mempcpy(tag, upos.data, upos.size);
+    *end++ = '|';
+    end = mempcpy(end, feats.data, feats.size);
+    return add_tag(reader, (ncrf_str){tag, (size_t)(end - tag)}, err);
+}
+
+/* `start` is where the row's token lies in the source. False without memory. */
+static bool add_token(ncrf_reader *reader, const ncrf_word_row *row, size_t start)
+{
+    ncrf_buffer *joined = &reader->joined;
+    size_t size = row->token.size;
+    if (reader->layout.inputs.count > 1) {
+        start = joined->size;
+        ncrf_buffer_add(joined, row->token.data, size);
+        for (size_t c = 1; c < reader->layout.inputs.count; c++) {
+            ncrf_buffer_add_text(joined, "\t");
+            ncrf_buffer_add(joined, row->more[c - 1].data, row->more[c - 1].size);
+        }
+        size = joined->size - start;
+    }
+    return !joined->failed && NCRF_PUSH(reader->token_starts, start) &&
+           NCRF_PUSH(reader->tokens, ((ncrf_str){.size = size}));
+}
+
 static ncrf_status add_row(ncrf_reader *reader, ncrf_str line, ncrf_error *err)
 {
     ncrf_word_row row;
@@ -125,10 +158,9 @@ static ncrf_status add_row(ncrf_reader *reader, ncrf_str line, ncrf_error *err)
         return NCRF_OK;
     if (!reader->first_line)
         reader->first_line = reader->lines.number;
-    if (!NCRF_PUSH(reader->token_starts, start + (size_t)(row.token.data - line.data)) ||
-        !NCRF_PUSH(reader->tokens, ((ncrf_str){.size = row.token.size})))
+    if (!add_token(reader, &row, start + (size_t)(row.token.data - line.data)))
         return ncrf_fail_memory(err);
-    return reader->layout.tag_column ? add_tag(reader, row.tag, err) : NCRF_OK;
+    return reader->layout.tag_column ? add_tag_columns(reader, &row, err) : NCRF_OK;
 }
 
 /* Where files were joined, the first may lack the blank line after its last sentence. */
@@ -168,7 +200,10 @@ static ncrf_status refuse_untagged(const ncrf_reader *reader, ncrf_error *err)
     if (reader->first_line)
         ncrf_error_set(err, NCRF_ERR_INPUT,
                        "no tags: column %zu holds only _; --tag-column chooses another",
-                       reader->layout.tag_column);
+                       reader->layout.format == NCRF_FORMAT_CONLLU &&
+                               reader->layout.tag_column == NCRF_CONLLU_UPOS_FEATS
+                           ? NCRF_CONLLU_UPOS
+                           : reader->layout.tag_column);
     else
         ncrf_error_set(err, NCRF_ERR_INPUT, "no sentences: the file is empty%s",
                        reader->source.size ? " but for comments" : "");
@@ -177,14 +212,15 @@ static ncrf_status refuse_untagged(const ncrf_reader *reader, ncrf_error *err)
 
 static ncrf_status next_rows(ncrf_reader *reader, ncrf_sentence *sentence, ncrf_error *err)
 {
-    reader->source.size = reader->tag_text.size = 0;
+    reader->source.size = reader->tag_text.size = reader->joined.size = 0;
     reader->token_starts.count = reader->tags.count = 0;
     NCRF_TRY(read_rows(reader, sentence, err));
     if (reader->tokens.count == 0 && reader->layout.tag_column && !reader->seen_tag)
         return refuse_untagged(reader, err);
 
+    const char *text = reader->layout.inputs.count > 1 ? reader->joined.data : reader->source.data;
     for (size_t i = 0; i < reader->tokens.count; i++)
-        reader->tokens.items[i].data = reader->source.data + reader->token_starts.items[i];
+        reader->tokens.items[i].data = text + reader->token_starts.items[i];
     for (size_t i = 0, at = 0; i < reader->tags.count; at += reader->tags.items[i++].size)
         reader->tags.items[i].data = reader->tag_text.data + at;
     sentence->tags = reader->tags.items;
@@ -201,6 +237,7 @@ ncrf_status ncrf_reader_next(ncrf_reader *reader, ncrf_sentence *sentence, ncrf_
         NCRF_TRY(next_rows(reader, sentence, err));
     else
         NCRF_TRY(next_line(reader, sentence, err));
+    sentence->columns = reader->layout.inputs.count;
     sentence->conllu = format == NCRF_FORMAT_CONLLU;
     sentence->tokens = reader->tokens.items;
     sentence->length = reader->tokens.count;

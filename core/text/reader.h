@@ -25,8 +25,9 @@ typedef struct {
     ncrf_format format;
     bool tagged;            /* Read the tags. A file with no sentence or no tag is then an error. */
     const char *tag_column; /* A CoNLL-U name, or a number from 1. NULL: UPOS, or the last. */
-    const char *encoding;   /* For iconv. NULL: UTF-8. */
-    bool guess;             /* Without tags, too, AUTO goes by what the file holds. */
+    const char *input_columns; /* Of a column file, such as "1,2,3". NULL: the first. */
+    const char *encoding;      /* For iconv. NULL: UTF-8. */
+    bool guess;                /* Without tags, too, AUTO goes by what the file holds. */
     /* If set, called when a pipe or a terminal has no more to give for now, so that the caller can
      * answer what it has read. A failure is passed on by ncrf_reader_next. */
     ncrf_status (*before_wait)(void *context, ncrf_error *err);
@@ -42,7 +43,8 @@ typedef struct {
     /* What the tokens point into: the sentence's line, or all its rows and comments, each ending in
      * LF. At the end of a CoNLL-U file it holds any comments after the last sentence. */
     ncrf_str source;
-    bool conllu; /* That is the format of `source`. */
+    bool conllu;    /* That is the format of `source`. */
+    size_t columns; /* In each token. If several, the tokens lie end to end outside `source`. */
 } ncrf_sentence;
 
 typedef struct ncrf_reader ncrf_reader; /* One thread at a time may use it. */

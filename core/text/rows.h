@@ -3,6 +3,7 @@
 #ifndef NCRF_TEXT_ROWS_H
 #define NCRF_TEXT_ROWS_H
 
+#include "text/inputs.h"
 #include "text/lines.h"
 
 /* Columns are counted from 1. */
@@ -11,7 +12,9 @@ enum {
     NCRF_CONLLU_UPOS = 4,
     NCRF_CONLLU_XPOS = 5,
     NCRF_CONLLU_FEATS = 6,
-    NCRF_CONLLU_COLUMNS = 10
+    NCRF_CONLLU_COLUMNS = 10,
+    /* No column, but two as one tag: NOUN|Case=Nom|Number=Sing, or NOUN where FEATS is _. */
+    NCRF_CONLLU_UPOS_FEATS
 };
 
 typedef struct {
@@ -19,15 +22,21 @@ typedef struct {
     bool tabs;         /* Tabs split the columns, so a token may hold spaces. */
     size_t columns;    /* In every row of a column file; 0 allows any number. */
     size_t tag_column; /* 0 when tags are not read. */
+    ncrf_column_list inputs;
 } ncrf_layout;
 
 /* Views of a row. The token is empty in a row that is no word, such as a comment. */
 typedef struct {
     ncrf_str token, tag;
+    ncrf_str feats;                      /* The rest of the tag, if it has two columns. */
+    ncrf_str more[NCRF_MAX_COLUMNS - 1]; /* The input columns after the first. */
 } ncrf_word_row;
 
 /* The CoNLL-U column with this name (in any case) or number; 0 unless it can hold a tag. */
 size_t ncrf_conllu_column(const char *name);
+
+/* What `column` of CoNLL-U gets when `tag` is written to `tag_column`; data is NULL for nothing. */
+ncrf_str ncrf_conllu_tag_part(ncrf_str tag, size_t tag_column, size_t column);
 
 /* Each reads a row that is not blank. `words` have come before it in its sentence. */
 ncrf_status ncrf_conllu_row(const ncrf_layout *layout, ncrf_str line, size_t words,

@@ -29,8 +29,11 @@ const ncrf_setting ncrf_train_settings[] = {
         .help = "The format of the unlabeled files. auto reads .conllu files as such and others "
                 "as lines."),
     ROW(tag_column, TEXT, .flag = "COLUMN",
-        .help = "The column to learn: a CoNLL-U name such as xpos, or a number from 1. By default "
-                "upos in CoNLL-U and the last one in a column file."),
+        .help = "The column to learn: a CoNLL-U name such as xpos, upos+feats for both, or a "
+                "number from 1. By default upos in CoNLL-U and the last one in a column file."),
+    ROW(input_columns, TEXT, .flag = "LIST",
+        .help = "The columns of a column file that make a token, such as 1,2,3; by default the "
+                "first. Only the linear CRF reads several."),
     ROW(encoding, TEXT, .flag = "NAME",
         .help = "The files' encoding, as iconv names it, if it is not UTF-8."),
     ROW(preset, TEXT, .initial = "fast", .flag = "PRESET", .local = true,
@@ -124,5 +127,23 @@ const ncrf_setting ncrf_train_settings[] = {
     NUMBER(init_rate, 0.1, 0, 1, "With --init, both step sizes are multiplied by this."),
     NUMBER(gate_tolerance, 0.001, 0, 1,
            "The gate allows accuracy to fall by this, plus two standard errors."),
+
+    ROW(crf_features, CHOICE, .initial = "tagging", .choices = NCRF_FEATURE_SET_CHOICES,
+        .help = "What the linear CRF observes: words, affixes, shapes and neighbours, or the bare "
+                "value of each column."),
+    ROW(crf_unseen, BOOL, .initial = "false",
+        .help = "Give each feature weights for all tags and pairs of tags, not only for those that "
+                "train has with it."),
+    NUMBER(crf_l2, 0.1, 1e-6, 1e6, "ρ: the linear CRF's loss, summed over train, gains ρ‖θ‖²."),
+    COUNT(crf_iterations, 100, 1, 1e5, "The most iterations of L-BFGS."),
+    NUMBER(crf_tolerance, 0.001, 0, 1,
+           "It stops when five iterations lower the objective by less than this share."),
+    ROW(marginal, CHOICE, .initial = "tempered", .choices = NCRF_MARGINAL_CHOICES,
+        .help =
+            "weighted-crf weighs a sentence by q(x), or by its geometric mean over the tokens."),
+    COUNT(ngram_order, 2, 1, NCRF_MAX_NGRAM, "The n of the n-gram model that gives q(x)."),
+    ROW(marginal_file, TEXT, .local = true,
+        .help = "Gives q(x) in place of n-grams: on each line, its natural logarithm and the "
+                "tokens of x."),
     {0},
 };

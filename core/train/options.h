@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "model/model.h"
 #include "text/reader.h"
+#include "train/ngrams.h"
 
 enum {
     NCRF_MAX_TEACHERS = 16
@@ -23,7 +24,7 @@ typedef struct {
     bool force;
     double gate_tolerance;
     ncrf_format input, unlabeled_input;
-    char *tag_column, *encoding;
+    char *tag_column, *input_columns, *encoding;
     ncrf_method method;
     size_t seed, threads;
 
@@ -45,6 +46,13 @@ typedef struct {
 
     size_t teachers, teacher_hidden_size, teacher_layers, teacher_epochs;
     double teacher_dropout, teacher_word_dropout, teacher_auxiliary_weight, student_dropout;
+
+    ncrf_feature_set crf_features;
+    bool crf_unseen;
+    double crf_l2, crf_tolerance;
+    size_t crf_iterations, ngram_order;
+    ncrf_marginal marginal;
+    char *marginal_file;
 } ncrf_train_options;
 
 extern const ncrf_setting ncrf_train_settings[];

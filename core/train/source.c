@@ -95,6 +95,7 @@ ncrf_status ncrf_source_read(const ncrf_source *source, ncrf_run *run, ncrf_sent
         .format = source->tagged ? options->input : options->unlabeled_input,
         .tagged = source->tagged,
         .tag_column = source->tagged ? options->tag_column : NULL,
+        .input_columns = options->input_columns,
         .encoding = options->encoding,
     };
     pass p = {source, run, visit, context, 0, 0};

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "text/fields.h"
+#include "text/inputs.h"
 #include "text/spelling.h"
 
 uint32_t ncrf_tally_add(ncrf_tally *tally, ncrf_str text, uint64_t count)
@@ -17,6 +19,20 @@ uint32_t ncrf_tally_add(ncrf_tally *tally, ncrf_str text, uint64_t count)
     return id;
 }
 
+/* Each column has its own spelling, and its own limit on length. */
+static uint32_t add_columns(ncrf_tally *tally, ncrf_str token, uint64_t count)
+{
+    char text[NCRF_MAX_COLUMNS * (NCRF_SPELLING_BYTES + 1)];
+    char *end = text;
+    for (size_t c = 0; token.data && c < NCRF_MAX_COLUMNS; c++) {
+        ncrf_spelling spelling;
+        ncrf_spell(ncrf_cut(&token, '\t'), &spelling);
+        end = mempcpy(end, spelling.form, spelling.form_size);
+        *end++ = '\t';
+    }
+    return ncrf_tally_add(tally, (ncrf_str){text, (size_t)(end - text) - (end > text)}, count);
+}
+
 uint32_t ncrf_tally_add_form(ncrf_tally *tally, ncrf_str token, uint64_t count)
 {
     uint32_t id = ncrf_vocab_find(&tally->strings, token);
@@ -24,9 +40,7 @@ uint32_t ncrf_tally_add_form(ncrf_tally *tally, ncrf_str token, uint64_t count)
         tally->counts.items[id] += count;
         return id;
     }
-    ncrf_spelling spelling;
-    ncrf_spell(token, &spelling);
-    return ncrf_tally_add(tally, ncrf_spelling_form(&spelling), count);
+    return add_columns(tally, token, count);
 }
 
 void ncrf_tally_free(ncrf_tally *tally)

@@ -38,6 +38,8 @@ static const struct {
     [NCRF_METHOD_LSTM] = {ncrf_fit_network, NCRF_ENCODER_LSTM, 0},
     [NCRF_METHOD_HMM] = {ncrf_fit_hmm, NCRF_ENCODER_NONE, 1},
     [NCRF_METHOD_HMM_EM] = {ncrf_fit_hmm, NCRF_ENCODER_NONE, 1},
+    [NCRF_METHOD_CRF] = {ncrf_fit_linear, NCRF_ENCODER_LINEAR, 0},
+    [NCRF_METHOD_WEIGHTED_CRF] = {ncrf_fit_linear, NCRF_ENCODER_LINEAR, 0},
 };
 
 static ncrf_status check_options(const ncrf_train_options *options, ncrf_error *err)
@@ -127,6 +129,13 @@ static ncrf_status settle_method(training *t, ncrf_error *err)
     t->model.kind = kind == NCRF_ENCODER_WINDOW ? options->encoder : kind;
     if (!isnan(methods[options->method].decoder_weight))
         options->decoder_weight = methods[options->method].decoder_weight;
+    ncrf_column_list inputs;
+    NCRF_TRY(ncrf_column_list_parse(options->input_columns, &inputs, err));
+    if (inputs.count > 1 && kind != NCRF_ENCODER_LINEAR)
+        return ncrf_fail(err, NCRF_ERR_USAGE,
+                         "--input-columns names %zu, and only the methods crf and weighted-crf "
+                         "read more than one",
+                         inputs.count);
     if (kind != NCRF_ENCODER_NONE)
         return NCRF_OK;
     if (options->vectors)

@@ -59,10 +59,11 @@ static ncrf_status read_all(ncrf_reader *reader, cli_chunk *file, ncrf_error *er
     }
 }
 
-static ncrf_status read_file(const options *o, const char *path, cli_chunk *file, ncrf_error *err)
+static ncrf_status read_file(const options *o, const char *path, const ncrf_tagger *tagger,
+                             cli_chunk *file, ncrf_error *err)
 {
-    const ncrf_reader_options reading = {
-        .format = o->input, .encoding = o->encoding, .guess = true};
+    ncrf_reader_options reading = {.format = o->input, .encoding = o->encoding, .guess = true};
+    NCRF_TRY(cli_choose_inputs(tagger, &reading, err));
     ncrf_reader *reader = NULL;
     NCRF_TRY(ncrf_reader_open(path, &reading, &reader, err));
     ncrf_status status = read_all(reader, file, err);
@@ -108,7 +109,7 @@ static ncrf_status tag_part(void *context, size_t index, ncrf_error *err)
 static ncrf_status measure(bench *b, const options *o, const char *path, ncrf_error *err)
 {
     NCRF_TRY(cli_open_model(o->model, o->backend, &b->tagger, err));
-    NCRF_TRY(read_file(o, path, &b->file, err));
+    NCRF_TRY(read_file(o, path, b->tagger, &b->file, err));
     NCRF_TRY(ncrf_pool_new(o->threads, &b->pool, err));
     NCRF_TRY(cut_parts(b, err));
     double start = ncrf_now();

@@ -7,7 +7,12 @@ ncrf_status cli_chunk_add(cli_chunk *chunk, const ncrf_sentence *sentence, ncrf_
     const size_t first = chunk->tokens.count;
     const size_t total = first + sentence->length;
     const size_t offset = chunk->text.size;
-    ncrf_buffer_add(&chunk->text, sentence->source.data, sentence->source.size);
+    const bool joined = sentence->columns > 1;
+    chunk->columns = sentence->columns;
+    if (!joined)
+        ncrf_buffer_add(&chunk->text, sentence->source.data, sentence->source.size);
+    for (size_t t = 0; joined && t < sentence->length; t++)
+        ncrf_buffer_add(&chunk->text, sentence->tokens[t].data, sentence->tokens[t].size);
     if (chunk->text.failed || !NCRF_RESERVE(chunk->token_offsets, total) ||
         !NCRF_RESERVE(chunk->tokens, total + 1) ||
         !NCRF_RESERVE(chunk->sentences, chunk->sentences.count + 1) ||
@@ -16,8 +21,8 @@ ncrf_status cli_chunk_add(cli_chunk *chunk, const ncrf_sentence *sentence, ncrf_
 
     for (size_t t = 0; t < sentence->length; t++) {
         ncrf_str token = sentence->tokens[t];
-        chunk->token_offsets.items[first + t] =
-            offset + (size_t)(token.data - sentence->source.data);
+        const char *start = joined ? sentence->tokens[0].data : sentence->source.data;
+        chunk->token_offsets.items[first + t] = offset + (size_t)(token.data - start);
         chunk->tokens.items[first + t].size = token.size;
     }
     chunk->tokens.count = total;
@@ -41,6 +46,7 @@ void cli_chunk_seal(cli_chunk *chunk, ncrf_request *request)
         input->tokens = chunk->tokens.items + first;
         first += input->token_count;
     }
+    request->columns = chunk->columns;
     request->sentences = chunk->sentences.items;
     request->sentence_count = chunk->sentences.count;
 }

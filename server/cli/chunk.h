@@ -8,7 +8,8 @@
 /* Starts zeroed. */
 typedef struct {
     ncrf_format format;
-    ncrf_buffer text; /* Running text, or else the sentences' sources end to end. */
+    size_t columns;   /* In each token. */
+    ncrf_buffer text; /* Running text, the sentences' sources, or tokens of several columns. */
     size_t offset;    /* Of running text in the input, in the unit of offsets. */
     bool goes_on;     /* More of that text follows. */
 

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/console.h"
+#include "text/inputs.h"
 
 ncrf_status cli_open_model(const char *model, ncrf_backend backend, ncrf_tagger **out,
                            ncrf_error *err)
@@ -16,8 +17,34 @@ ncrf_status cli_open_model(const char *model, ncrf_backend backend, ncrf_tagger 
     return NCRF_OK;
 }
 
-const char *cli_trained_column(const ncrf_tagger *tagger)
+static const char *trained_with(const ncrf_tagger *tagger, const char *key)
 {
     json_t *settings = json_object_get(ncrf_tagger_describe(tagger)->manifest, "settings");
-    return json_string_value(json_object_get(settings, "tag_column"));
+    return json_string_value(json_object_get(settings, key));
+}
+
+const char *cli_trained_column(const ncrf_tagger *tagger)
+{
+    return trained_with(tagger, "tag_column");
+}
+
+ncrf_status cli_choose_inputs(const ncrf_tagger *tagger, ncrf_reader_options *reading,
+                              ncrf_error *err)
+{
+    const size_t wanted = ncrf_tagger_compiled(tagger)->columns;
+    if (!reading->input_columns)
+        reading->input_columns = trained_with(tagger, "input_columns");
+    ncrf_column_list inputs;
+    NCRF_TRY(ncrf_column_list_parse(reading->input_columns, &inputs, err));
+    if (inputs.count != wanted)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "--input-columns names %zu, but the model reads %zu",
+                         inputs.count, wanted);
+    if (wanted == 1)
+        return NCRF_OK;
+    if (reading->format != NCRF_FORMAT_AUTO && reading->format != NCRF_FORMAT_COLUMNS)
+        return ncrf_fail(err, NCRF_ERR_USAGE,
+                         "the model reads %zu columns for each token, so --input must be columns",
+                         wanted);
+    reading->format = NCRF_FORMAT_COLUMNS;
+    return NCRF_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "base/command.h"
 #include "infer/tagger.h"
+#include "text/reader.h"
 
 typedef struct {
     ncrf_command command;
@@ -12,7 +13,7 @@ typedef struct {
 } cli_subcommand;
 
 extern const cli_subcommand cli_train, cli_eval, cli_tag, cli_bench, cli_models, cli_jobs,
-    cli_worker;
+    cli_worker, cli_select;
 
 /* A row of a settings table, for the file's own `options` type. */
 #define CLI_ROW(field, kind, ...)                                                                  \
@@ -33,6 +34,10 @@ extern const cli_subcommand cli_train, cli_eval, cli_tag, cli_bench, cli_models,
 #define CLI_QUEUE_ROW                                                                              \
     CLI_ROW(queue, TEXT, .flag = "URL", .local = true,                                             \
             .help = "The job queue: sqlite:PATH or redis://[:PASSWORD@]HOST:PORT. Required.")
+#define CLI_INPUT_COLUMNS_ROW                                                                      \
+    CLI_ROW(input_columns, TEXT, .flag = "LIST",                                                   \
+            .help = "The columns of a column file that make a token, such as 1,2,3. By default "   \
+                    "those that the model was trained on.")
 #define CLI_JSON_ROW CLI_ROW(json, BOOL, .flag = "", .help = "Print JSON.")
 
 /* Opens what --model names, and warns if a newer version was passed over. */
@@ -41,5 +46,10 @@ ncrf_status cli_open_model(const char *model, ncrf_backend backend, ncrf_tagger 
 
 /* The --tag-column that the model was trained with, or NULL. It lives as long as the tagger. */
 const char *cli_trained_column(const ncrf_tagger *tagger);
+
+/* Gives `reading` the model's input columns unless it names its own, which must be as many. A
+ * model that reads several has only column files to read. */
+ncrf_status cli_choose_inputs(const ncrf_tagger *tagger, ncrf_reader_options *reading,
+                              ncrf_error *err);
 
 #endif

@@ -6,7 +6,7 @@
 #include "train/tokenizer/compare.h"
 
 typedef struct {
-    char *model, *tag_column, *encoding;
+    char *model, *tag_column, *input_columns, *encoding;
     ncrf_format input;
     ncrf_backend backend;
     bool json, raw;
@@ -19,6 +19,7 @@ static const ncrf_setting settings[] = {
     CLI_ROW(tag_column, TEXT, .flag = "COLUMN",
             .help = "The column with the right tags: a CoNLL-U name such as xpos, or a number from "
                     "1. By default the one that the model was trained on."),
+    CLI_INPUT_COLUMNS_ROW,
     CLI_ROW(raw, BOOL, .flag = "",
             .help = "Also start from the file's raw text, and score tokens, sentences, words and "
                     "tags as the CoNLL 2018 shared task does."),
@@ -148,11 +149,15 @@ static ncrf_status score_all(ncrf_reader *reader, ncrf_score *score, ncrf_treeba
 static ncrf_status evaluate(const options *o, const ncrf_tagger *tagger, const char *path,
                             ncrf_error *err)
 {
-    const ncrf_reader_options reading = {.format = o->input,
-                                         .tagged = true,
-                                         .tag_column = o->tag_column ? o->tag_column
-                                                                     : cli_trained_column(tagger),
-                                         .encoding = o->encoding};
+    ncrf_reader_options reading = {.format = o->input,
+                                   .tagged = true,
+                                   .tag_column =
+                                       o->tag_column ? o->tag_column : cli_trained_column(tagger),
+                                   .input_columns = o->input_columns,
+                                   .encoding = o->encoding};
+    NCRF_TRY(cli_choose_inputs(tagger, &reading, err));
+    if (o->raw && ncrf_tagger_compiled(tagger)->columns > 1)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "--raw cannot give the model its further columns");
     ncrf_reader *reader = NULL;
     NCRF_TRY(ncrf_reader_open(path, &reading, &reader, err));
     ncrf_score *score = ncrf_score_new(tagger);

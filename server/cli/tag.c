@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct {
-    char *model, *tag_column, *encoding, *lexicon, *allowed;
+    char *model, *tag_column, *input_columns, *encoding, *lexicon, *allowed;
     ncrf_format input;
     ncrf_output output;
     bool confidence;
@@ -30,6 +30,7 @@ static const ncrf_setting settings[] = {
     CLI_ROW(tag_column, TEXT, .flag = "COLUMN",
             .help = "The column of CoNLL-U output that takes the tags. By default the one that the "
                     "model was trained on, or else upos."),
+    CLI_INPUT_COLUMNS_ROW,
     CLI_ROW(confidence, BOOL, .flag = "", .help = "Give the probability of each tag."),
     CLI_ROW(nbest, COUNT, .initial = "0", .max = 1000, .flag = "K",
             .help = "Give the K best sequences of tags for each sentence, with probabilities."),
@@ -94,8 +95,8 @@ static ncrf_status run(const void *values, const ncrf_text_list *files, ncrf_err
     size_t column = o->tag_column ? ncrf_conllu_column(o->tag_column) : 0;
     if (o->tag_column && column == 0)
         return ncrf_fail(err, NCRF_ERR_USAGE,
-                         "--tag-column must be a CoNLL-U name such as upos or xpos, or a number "
-                         "from 3 to 10, not \"%s\"",
+                         "--tag-column must be a CoNLL-U name such as upos, xpos or upos+feats, "
+                         "or a number from 3 to 10, not \"%s\"",
                          o->tag_column);
     if (o->nbest && o->output == NCRF_OUTPUT_TSV)
         return ncrf_fail(err, NCRF_ERR_USAGE, "--nbest needs --output json or conllu");
@@ -103,11 +104,13 @@ static ncrf_status run(const void *values, const ncrf_text_list *files, ncrf_err
     NCRF_TRY(cli_open_model(o->model, o->backend, &tagger, err));
 
     cli_tagging tagging = {
-        .reading = {.format = o->input, .encoding = o->encoding},
+        .reading = {.format = o->input, .input_columns = o->input_columns, .encoding = o->encoding},
         .request = {.confidence = o->confidence, .nbest = o->nbest, .offset_unit = o->offset_unit},
         .output = o->output,
         .threads = o->threads};
     ncrf_status status = ncrf_writer_init(&tagging.writer, tagger, column, err);
+    if (status == NCRF_OK)
+        status = cli_choose_inputs(tagger, &tagging.reading, err);
     if (status == NCRF_OK)
         status = read_constraints(o, tagger, &tagging.constraints, err);
     if (status == NCRF_OK)

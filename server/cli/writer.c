@@ -6,16 +6,24 @@
 static void add_filled_source(const ncrf_writer *writer, ncrf_str source, const ncrf_tagged *view,
                               ncrf_buffer *out)
 {
+    const size_t last =
+        writer->column == NCRF_CONLLU_UPOS_FEATS ? NCRF_CONLLU_FEATS : writer->column;
     const char *copied = source.data;
     for (size_t t = 0; t < view->length; t++) {
         const char *field = view->tokens[t].data;
-        for (size_t column = NCRF_CONLLU_FORM; column < writer->column; field++)
-            column += *field == '\t';
-        ncrf_buffer_add(out, copied, (size_t)(field - copied));
         const ncrf_str tag = ncrf_tagger_tag_name(writer->tagger, view->tags[t]);
-        ncrf_buffer_add(out, tag.data, tag.size);
-        for (copied = field; *copied != '\t' && *copied != '\n';)
-            copied++;
+        for (size_t column = NCRF_CONLLU_FORM + 1; column <= last; column++) {
+            while (*field != '\t')
+                field++;
+            field++;
+            const ncrf_str part = ncrf_conllu_tag_part(tag, writer->column, column);
+            if (!part.data)
+                continue;
+            ncrf_buffer_add(out, copied, (size_t)(field - copied));
+            ncrf_buffer_add(out, part.data, part.size);
+            for (copied = field; *copied != '\t' && *copied != '\n';)
+                copied++;
+        }
     }
     ncrf_buffer_add(out, copied, (size_t)(source.data + source.size - copied));
     if (view->length > 0)

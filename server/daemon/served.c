@@ -65,7 +65,8 @@ static bool describe(ncrf_served *served)
         ncrf_buffer_add_text(out, i ? "," : "");
         ncrf_buffer_add_json(out, ncrf_tagger_tag_name(served->tagger, (ncrf_tag)i));
     }
-    ncrf_buffer_printf(out, "],\"kernel\":\"%s\",\"bytes\":%zu", info->kernel, info->bytes);
+    ncrf_buffer_printf(out, "],\"columns\":%zu,\"kernel\":\"%s\",\"bytes\":%zu",
+                       ncrf_tagger_compiled(served->tagger)->columns, info->kernel, info->bytes);
     if (info->device) {
         ncrf_buffer_printf(out, ",\"device_bytes\":%zu,\"device\":", info->device_bytes);
         ncrf_buffer_add_json(out, ncrf_str_of(info->device));

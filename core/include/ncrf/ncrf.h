@@ -100,6 +100,7 @@ typedef struct {
     ncrf_str text; /* Running text, which is cut into sentences. */
     const ncrf_request_sentence *sentences;
     size_t sentence_count;
+    size_t columns; /* If the model reads several: how many each token has, joined by tabs. */
 
     bool confidence;
     size_t nbest; /* 0 for none. */

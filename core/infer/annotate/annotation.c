@@ -56,10 +56,25 @@ static bool measure(ncrf_annotation *self, const char *text, size_t offset, ncrf
     return true;
 }
 
+/* `given` is 0 for text. */
+static ncrf_status check_columns(const ncrf_annotation *self, size_t given, ncrf_error *err)
+{
+    const size_t wanted = ncrf_tagger_compiled(self->tagger)->columns;
+    if (ncrf_max(given, 1) == wanted)
+        return NCRF_OK;
+    if (given == 0)
+        return ncrf_fail(err, NCRF_ERR_INPUT,
+                         "the model reads %zu columns for each token, and plain text has none",
+                         wanted);
+    return ncrf_fail(err, NCRF_ERR_INPUT, "each token has %zu column%s, but the model reads %zu",
+                     given, given == 1 ? "" : "s", wanted);
+}
+
 static ncrf_status tokenize(ncrf_annotation *self, ncrf_str text, ncrf_text_mode mode,
                             ncrf_offset_unit unit, ncrf_error *err)
 {
     const ncrf_tokenizer *tokenizer = ncrf_tagger_compiled(self->tagger)->tokenizer;
+    NCRF_TRY(check_columns(self, 0, err));
     NCRF_TRY(ncrf_tokenize_more(tokenizer, text, mode, &self->tokenized, err));
     size_t offset = mode == NCRF_RUNNING_TEXT ? self->first_offset : 0;
     return measure(self, text.data, offset, unit) ? NCRF_OK : ncrf_fail_memory(err);
@@ -95,6 +110,8 @@ static ncrf_status cut_sentences(ncrf_annotation *self, const ncrf_request *requ
         const size_t first_place = self->tokenized.word_count;
         if (input->text.data)
             NCRF_TRY(tokenize(self, input->text, NCRF_ONE_SENTENCE, request->offset_unit, err));
+        else if (input->token_count > 0)
+            NCRF_TRY(check_columns(self, ncrf_max(request->columns, 1), err));
         size_t length =
             input->text.data ? self->tokenized.word_count - first_place : input->token_count;
         self->origins.items[s] = (ncrf_origin){input->text.data, first_place};

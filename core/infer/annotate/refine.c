@@ -6,6 +6,7 @@
 #include "infer/annotate/annotation.h"
 #include "lattice/lattice.h"
 #include "text/fields.h"
+#include "text/inputs.h"
 
 typedef struct {
     ncrf_annotation *annotation;
@@ -36,11 +37,18 @@ static void take_sentence(refiner *r, size_t sentence)
     r->end_rule = ncrf_constraints_first_rule(annotation->constraints, number + 1);
 }
 
+static const ncrf_tag_set *lexicon_entry(const refiner *r, size_t token)
+{
+    const size_t columns = ncrf_tagger_compiled(r->annotation->tagger)->columns;
+    return ncrf_constraints_of_form(r->annotation->constraints,
+                                    ncrf_token_word(r->tokens[token], columns));
+}
+
 static bool is_constrained(const refiner *r)
 {
     bool found = r->first_rule < r->end_rule;
     for (size_t t = 0; !found && t < r->length; t++)
-        found = ncrf_constraints_of_form(r->annotation->constraints, r->tokens[t]) != NULL;
+        found = lexicon_entry(r, t) != NULL;
     return found;
 }
 
@@ -60,7 +68,7 @@ static ncrf_status constrain(refiner *r, ncrf_error *err)
 {
     const ncrf_constraints *constraints = r->annotation->constraints;
     for (size_t t = 0; t < r->length; t++) {
-        const ncrf_tag_set *set = ncrf_constraints_of_form(constraints, r->tokens[t]);
+        const ncrf_tag_set *set = lexicon_entry(r, t);
         if (set)
             (void)restrict_token(r, t, *set);
     }
@@ -128,8 +136,8 @@ static ncrf_status refine_sentence(refiner *r, ncrf_error *err)
     }
     if (!NCRF_RESERVE(r->emissions, r->length * r->lattice.tags))
         return ncrf_fail_memory(err);
-    NCRF_TRY(ncrf_tagger_emissions(annotation->tagger, r->work, r->tokens, r->length,
-                                   r->emissions.items, err));
+    NCRF_TRY(ncrf_tagger_lattice(annotation->tagger, r->work, r->tokens, r->length, &r->lattice,
+                                 r->emissions.items, err));
     if (constrained)
         NCRF_TRY(constrain(r, err));
     return decode(r, constrained, err);

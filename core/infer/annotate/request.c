@@ -44,16 +44,45 @@ static bool read_count(const json_t *value, size_t *count)
     return (double)*count >= number;
 }
 
+/* The quotes and commas between the columns make room for the tabs. */
+static ncrf_status join_columns(ncrf_request_reader *self, const json_t *token, ncrf_str *joined,
+                                ncrf_error *err)
+{
+    if (!self->strings)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "cannot have several columns here");
+    *joined = (ncrf_str){self->strings, 0};
+    for (size_t c = 0; c < json_array_size(token); c++) {
+        const json_t *column = json_array_get(token, c);
+        if (!json_is_string(column))
+            return ncrf_fail(err, NCRF_ERR_INPUT, "must hold only strings, not %s",
+                             ncrf_json_kind(column));
+        if (memchr(json_string_value(column), '\t', json_string_length(column)))
+            return ncrf_fail(err, NCRF_ERR_INPUT, "has a tab inside a column");
+        joined->size += keep(self, ncrf_str_of(c ? "\t" : "")).size;
+        joined->size += keep(self, string_of(column)).size;
+    }
+    return NCRF_OK;
+}
+
 static ncrf_status read_token(ncrf_request_reader *self, const json_t *token, ncrf_error *err)
 {
-    if (json_is_array(token) && json_array_size(token) != 1)
-        return ncrf_fail(err, NCRF_ERR_INPUT, "has %zu columns, but the model reads one",
-                         json_array_size(token));
-    if (json_is_array(token))
+    const size_t columns = json_is_array(token) ? json_array_size(token) : 1;
+    if (columns == 0)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "has 0 columns");
+    if (self->tokens.count > 0 && columns != self->request.columns)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "has %zu column%s, but the first token has %zu",
+                         columns, columns == 1 ? "" : "s", self->request.columns);
+    self->request.columns = columns;
+    if (json_array_size(token) == 1)
         token = json_array_get(token, 0);
-    if (!json_is_string(token))
+    ncrf_str text;
+    if (columns > 1)
+        NCRF_TRY(join_columns(self, token, &text, err));
+    else if (json_is_string(token))
+        text = keep(self, string_of(token));
+    else
         return ncrf_fail(err, NCRF_ERR_INPUT, "must be a string, not %s", ncrf_json_kind(token));
-    return NCRF_PUSH(self->tokens, keep(self, string_of(token))) ? NCRF_OK : ncrf_fail_memory(err);
+    return NCRF_PUSH(self->tokens, text) ? NCRF_OK : ncrf_fail_memory(err);
 }
 
 static ncrf_status read_sentence(ncrf_request_reader *self, const json_t *value, size_t index,

@@ -21,9 +21,20 @@ static inline void add_token(ncrf_str token, ncrf_buffer *out)
     ncrf_buffer_add_text(out, ",");
 }
 
+static void add_columns(ncrf_str token, size_t columns, ncrf_buffer *out)
+{
+    ncrf_str values[NCRF_MAX_COLUMNS];
+    ncrf_token_columns(token, columns, values);
+    ncrf_buffer_add_text(out, "[");
+    for (size_t c = 0; c < columns; c++)
+        add_token(values[c], out);
+    close_list(out, columns);
+    ncrf_buffer_add_text(out, ",");
+}
+
 /* A word is shown as it was sent, wherever the text spells it. */
 static void add_tokens(const ncrf_annotation *annotation, const ncrf_tagged *view,
-                       ncrf_origin origin, ncrf_buffer *out)
+                       ncrf_origin origin, size_t columns, ncrf_buffer *out)
 {
     ncrf_buffer_add_text(out, "{\"tokens\":[");
     for (size_t t = 0; t < view->length; t++) {
@@ -32,7 +43,10 @@ static void add_tokens(const ncrf_annotation *annotation, const ncrf_tagged *vie
         ncrf_str token = view->tokens[t];
         if (place && place->spelled)
             token = (ncrf_str){origin.text + place->start, place->end - place->start};
-        add_token(token, out);
+        if (columns > 1)
+            add_columns(token, columns, out);
+        else
+            add_token(token, out);
     }
     close_list(out, view->length);
 }
@@ -98,7 +112,8 @@ void ncrf_write_json(const ncrf_writer *writer, const ncrf_annotation *annotatio
                      ncrf_buffer *out)
 {
     const ncrf_tagged view = ncrf_annotation_sentence(annotation, sentence);
-    add_tokens(annotation, &view, ncrf_annotation_origin(annotation, sentence), out);
+    add_tokens(annotation, &view, ncrf_annotation_origin(annotation, sentence), writer->columns,
+               out);
     ncrf_buffer_add_text(out, ",");
     add_tags(writer, view.tags, view.length, out);
     if (view.offsets)

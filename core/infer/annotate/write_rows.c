@@ -45,11 +45,16 @@ static inline char *pen_form(char *pen, ncrf_str form)
     return end ? end : pen_form_without_gaps(pen, form);
 }
 
+static inline ncrf_str word_at(const rows *r, size_t t)
+{
+    return ncrf_token_word(r->view.tokens[t], r->writer->columns);
+}
+
 /* The token that starts with word t, as the text has it. */
 static inline ncrf_str surface(const rows *r, size_t t)
 {
     if (!r->places || r->places[t].token_words == 1)
-        return r->view.tokens[t];
+        return word_at(r, t);
     const ncrf_word_place *place = &r->places[t];
     return (ncrf_str){r->text + place->token_start, place->token_end - place->token_start};
 }
@@ -131,7 +136,7 @@ static void add_range(const rows *r, size_t t, ncrf_buffer *out)
 
 static inline void add_word(const rows *r, size_t t, ncrf_buffer *out)
 {
-    const ncrf_str form = r->view.tokens[t];
+    const ncrf_str form = word_at(r, t);
     char *pen = ncrf_buffer_room(out, form.size + r->writer->longest_tag + NCRF_PEN_SPARE);
     if (!pen)
         return;
@@ -182,7 +187,10 @@ void ncrf_write_tsv(const ncrf_writer *writer, const ncrf_annotation *annotation
         char *pen = ncrf_buffer_room(out, view.tokens[t].size + tag.size + NCRF_PEN_SPARE);
         if (!pen)
             return;
-        pen = mempcpy(ncrf_pen_text(pen_form(pen, view.tokens[t]), "\t"), tag.data, tag.size);
+        ncrf_str rest = view.tokens[t];
+        for (size_t c = 1; c < writer->columns; c++)
+            pen = ncrf_pen_text(pen_form(pen, ncrf_cut(&rest, '\t')), "\t");
+        pen = mempcpy(ncrf_pen_text(pen_form(pen, rest), "\t"), tag.data, tag.size);
         if (view.confidence)
             pen = ncrf_pen_confidence(ncrf_pen_text(pen, "\t"), view.confidence[t]);
         ncrf_pen_lift(out, ncrf_pen_text(pen, "\n"));

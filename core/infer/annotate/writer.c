@@ -32,8 +32,9 @@ static bool add_phrases(ncrf_writer *writer, ncrf_str tag, ncrf_buffer *phrase)
         return false;
     for (size_t column = NCRF_CONLLU_FORM + 1; column <= NCRF_CONLLU_COLUMNS; column++) {
         ncrf_buffer_add_text(phrase, "\t");
-        if (column == writer->column)
-            ncrf_buffer_add(phrase, tag.data, tag.size);
+        const ncrf_str part = ncrf_conllu_tag_part(tag, writer->column, column);
+        if (part.data)
+            ncrf_buffer_add(phrase, part.data, part.size);
         else if (column < NCRF_CONLLU_COLUMNS)
             ncrf_buffer_add_text(phrase, "_");
     }
@@ -44,6 +45,7 @@ ncrf_status ncrf_writer_init(ncrf_writer *writer, const ncrf_tagger *tagger, siz
                              ncrf_error *err)
 {
     writer->tagger = tagger;
+    writer->columns = ncrf_tagger_compiled(tagger)->columns;
     writer->column = column ? column : trained_column(tagger);
     ncrf_buffer phrase = {0};
     bool whole = true;
@@ -84,6 +86,7 @@ size_t ncrf_writer_bound(const ncrf_writer *writer, const ncrf_annotation *annot
     const bool json = output == NCRF_OUTPUT_JSON;
     const size_t each_token =
         (json ? sizeof "\"\"," : sizeof " _1234567890\t_\t\t_\t_\t_\t_\t_\t_\t_\n") +
+        (writer->columns - 1) * sizeof "[\"\",]" +
         (1 + annotation->nbest) * (writer->longest_tag + 1) +
         (annotation->wants_confidence ? sizeof "|Confidence=0.123456" : 0);
     /* A range's row is shared by two words or more. */

@@ -11,6 +11,7 @@
 typedef struct {
     const ncrf_tagger *tagger;
     size_t column;        /* The CoNLL-U column that takes the tag, from 1. */
+    size_t columns;       /* Of the model's tokens. */
     ncrf_vocab json_tags; /* Each as a JSON string. */
     ncrf_vocab row_tails; /* The columns of a CoNLL-U row after FORM. MISC is left out if empty. */
     size_t longest_tag;   /* In json_tags. */

@@ -24,6 +24,7 @@ const ncrf_host_encoder *ncrf_host_encoder_of(ncrf_encoder_kind kind)
         [NCRF_ENCODER_CHARACTERS] = &ncrf_recurrent_encoder,
         [NCRF_ENCODER_LSTM] = &ncrf_recurrent_encoder,
         [NCRF_ENCODER_NONE] = &empty,
+        [NCRF_ENCODER_LINEAR] = &ncrf_linear_encoder,
     };
     return encoders[kind];
 }
@@ -45,7 +46,7 @@ ncrf_status ncrf_host_emissions(const ncrf_compiled *compiled, const ncrf_str *t
         NCRF_TRY(compiled->host->emit(compiled, tokens, length, emissions, err));
     for (size_t t = 0; t < length; t++) {
         ncrf_spelling spelling;
-        ncrf_spell(tokens[t], &spelling);
+        ncrf_spell(ncrf_token_word(tokens[t], compiled->columns), &spelling);
         const uint32_t word = ncrf_word_id(&compiled->words, &spelling);
         *unknown += !ncrf_compiled_knows(compiled, word);
         const int16_t *d = compiled->word_rows + word * compiled->row_size;

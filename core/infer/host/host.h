@@ -16,9 +16,12 @@ struct ncrf_host_encoder {
     /* φ of one sentence, length × L, with length > 0. Threads call it at once. */
     ncrf_status (*emit)(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
                         float *phi, ncrf_error *err);
+    /* Gives the prepared lattice that sentence's own transitions. NULL if it has none. */
+    ncrf_status (*link)(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
+                        ncrf_lattice *lattice, ncrf_error *err);
 };
 
-extern const ncrf_host_encoder ncrf_recurrent_encoder;
+extern const ncrf_host_encoder ncrf_recurrent_encoder, ncrf_linear_encoder;
 
 /* NULL for the window encoder. */
 const ncrf_host_encoder *ncrf_host_encoder_of(ncrf_encoder_kind kind);
@@ -31,5 +34,20 @@ ncrf_status ncrf_host_emissions(const ncrf_compiled *compiled, const ncrf_str *t
 /* ncrf_cuda_run for any kind of encoder: one that runs on the host sends its emissions up. */
 ncrf_status ncrf_host_run_cuda(const ncrf_compiled *compiled, ncrf_cuda *cuda, ncrf_work *work,
                                const ncrf_cuda_job *job, ncrf_error *err);
+
+/* Whether the model's transitions depend on the tokens. No back end can decode it then. */
+static inline bool ncrf_host_has_links(const ncrf_compiled *compiled)
+{
+    return compiled->host && compiled->host->link;
+}
+
+/* Gives the prepared lattice a sentence's links, if the model has any; length > 0. */
+ncrf_status ncrf_host_link(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
+                           ncrf_lattice *lattice, ncrf_error *err);
+
+/* ncrf_tagger_confidence for a model with links. Adds the tokens of unlabeled words to *unknown. */
+ncrf_status ncrf_host_tag_linked(const ncrf_compiled *compiled, const ncrf_batch *batch,
+                                 ncrf_tag *tags, float *confidence, size_t *unknown,
+                                 ncrf_error *err);
 
 #endif

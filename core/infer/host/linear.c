@@ -1,0 +1,91 @@
+/* The linear CRF as a host encoder. */
+#include "infer/host/host.h"
+
+static void fill(const ncrf_linear *linear, ncrf_linear_table *table, float *tag_weights,
+                 float *pair_weights)
+{
+    for (size_t f = 0; f <= table->features; f++) {
+        const float *sizes = f < table->features ? ncrf_row(&linear->sizes, f) : (float[2]){0};
+        table->tag_starts[f + 1] = table->tag_starts[f] + (uint32_t)sizes[0];
+        table->pair_starts[f + 1] = table->pair_starts[f] + (uint32_t)sizes[1];
+    }
+    for (size_t i = 0; i < linear->tags.rows; i++) {
+        const float *row = ncrf_row(&linear->tags, i);
+        table->tags[i] = (ncrf_tag)row[0];
+        tag_weights[i] = row[1];
+    }
+    for (size_t i = 0; i < linear->pairs.rows; i++) {
+        const float *row = ncrf_row(&linear->pairs, i);
+        table->pairs[i] = (ncrf_pair){(ncrf_tag)row[0], (ncrf_tag)row[1]};
+        pair_weights[i] = row[2];
+    }
+    table->tag_weights = tag_weights;
+    table->links = (ncrf_links){table->pair_starts, table->pairs, pair_weights};
+}
+
+static ncrf_status compile(const ncrf_model *model, ncrf_compiled *compiled, void **state,
+                           ncrf_error *err)
+{
+    const ncrf_linear *linear = &model->linear;
+    const size_t features = model->features.count;
+    ncrf_arena *arena = &compiled->arena;
+    compiled->columns = (size_t)linear->template.values[1];
+    const ncrf_linear_table shell = {
+        .template =
+            ncrf_template_of((ncrf_feature_set)linear->template.values[0], compiled->columns),
+        .features = features,
+        .tag_count = model->tags.count,
+        .tag_starts = NCRF_NEW(arena, uint32_t, features + 2),
+        .pair_starts = NCRF_NEW(arena, uint32_t, features + 2),
+        .tags = NCRF_NEW(arena, ncrf_tag, linear->tags.rows),
+        .pairs = NCRF_NEW(arena, ncrf_pair, linear->pairs.rows)};
+    float *tag_weights = NCRF_NEW(arena, float, linear->tags.rows);
+    float *pair_weights = NCRF_NEW(arena, float, linear->pairs.rows);
+    ncrf_linear_table *table = *state = NCRF_NEW(arena, ncrf_linear_table, 1);
+    if (arena->failed)
+        return ncrf_fail_memory(err);
+    *table = shell;
+    fill(linear, table, tag_weights, pair_weights);
+    return NCRF_OK;
+}
+
+static ncrf_status observe(const ncrf_compiled *compiled, const ncrf_template *template,
+                           const ncrf_str *tokens, size_t length, ncrf_linear_sentence *sentence,
+                           ncrf_error *err)
+{
+    NCRF_TRY(ncrf_linear_sentence_start(sentence, template, length, err));
+    for (size_t t = 0; t <= length; t++)
+        ncrf_linear_look_up(template, &compiled->features, t < length ? tokens[t] : ncrf_str_of(""),
+                            sentence->shown.items + t * template->count);
+    ncrf_linear_sentence_gather(sentence, template);
+    return NCRF_OK;
+}
+
+static ncrf_status emit(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
+                        float *phi, ncrf_error *err)
+{
+    const ncrf_linear_table *table = compiled->host_state;
+    ncrf_linear_sentence sentence = {0};
+    const ncrf_status status = observe(compiled, &table->template, tokens, length, &sentence, err);
+    if (status == NCRF_OK)
+        ncrf_linear_emit(table, &sentence, phi);
+    ncrf_linear_sentence_free(&sentence);
+    return status;
+}
+
+static ncrf_status give_links(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
+                              ncrf_lattice *lattice, ncrf_error *err)
+{
+    const ncrf_linear_table *table = compiled->host_state;
+    ncrf_template paired = table->template;
+    paired.count = paired.columns;
+    ncrf_linear_sentence sentence = {0};
+    ncrf_status status = observe(compiled, &paired, tokens, length, &sentence, err);
+    if (status == NCRF_OK)
+        status = ncrf_linear_link(table, &sentence, lattice, err);
+    ncrf_linear_sentence_free(&sentence);
+    return status;
+}
+
+const ncrf_host_encoder ncrf_linear_encoder = {
+    .compile = compile, .emit = emit, .link = give_links};

@@ -1,0 +1,61 @@
+/* The kernels know one transition matrix, so a model with links is decoded by the lattice. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "infer/host/host.h"
+
+typedef struct {
+    const ncrf_compiled *compiled;
+    ncrf_lattice lattice;
+    NCRF_ARRAY(float) emissions;
+    size_t unknown;
+} decoder;
+
+ncrf_status ncrf_host_link(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
+                           ncrf_lattice *lattice, ncrf_error *err)
+{
+    return ncrf_host_has_links(compiled)
+               ? compiled->host->link(compiled, tokens, length, lattice, err)
+               : NCRF_OK;
+}
+
+static ncrf_status decode(decoder *d, const ncrf_str *tokens, size_t length, ncrf_tag *tags,
+                          float *confidence, ncrf_error *err)
+{
+    if (!NCRF_RESERVE(d->emissions, length * d->lattice.tags))
+        return ncrf_fail_memory(err);
+    float *emissions = d->emissions.items;
+    size_t found = 0;
+    NCRF_TRY(ncrf_host_emissions(d->compiled, tokens, length, emissions, &d->unknown, err));
+    NCRF_TRY(ncrf_host_link(d->compiled, tokens, length, &d->lattice, err));
+    /* Viterbi's path, by loops that vectorize. */
+    NCRF_TRY(ncrf_lattice_nbest(&d->lattice, emissions, length, 1, tags, &found, err));
+    if (!confidence)
+        return NCRF_OK;
+    double log_sum = 0;
+    NCRF_TRY(ncrf_lattice_forward(&d->lattice, emissions, length, &log_sum, err));
+    if (!isfinite(log_sum))
+        return ncrf_fail(err, NCRF_ERR_DAMAGED, "the model's weights are too large to be real");
+    ncrf_lattice_confidence(&d->lattice, tags, confidence);
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_host_tag_linked(const ncrf_compiled *compiled, const ncrf_batch *batch,
+                                 ncrf_tag *tags, float *confidence, size_t *unknown,
+                                 ncrf_error *err)
+{
+    decoder d = {.compiled = compiled};
+    ncrf_status status =
+        ncrf_lattice_prepare_tempered(&d.lattice, compiled->lattice_transitions,
+                                      compiled->tags.count, compiled->temperature, err);
+    for (size_t s = 0; s < batch->sentences && status == NCRF_OK; s++) {
+        const size_t first = batch->starts[s];
+        if (batch->starts[s + 1] > first)
+            status = decode(&d, batch->tokens + first, batch->starts[s + 1] - first, tags + first,
+                            confidence ? confidence + first : NULL, err);
+    }
+    *unknown += d.unknown;
+    ncrf_lattice_free(&d.lattice);
+    free(d.emissions.items);
+    return status;
+}

@@ -1,0 +1,65 @@
+/* A linear CRF: the weights of its features, as a snapshot stores them and as they are used.
+ *
+ * With f over the features that text/template.h observes at t,
+ *
+ *   φ(x, t, y) = Σ_f μ(f, y)        ψ(t, y', y) = transitions[y'][y] + Σ_f λ(f, y', y) */
+#ifndef NCRF_MODEL_LINEAR_H
+#define NCRF_MODEL_LINEAR_H
+
+#include "lattice/lattice.h"
+#include "model/matrix.h"
+#include "text/template.h"
+#include "text/vocab.h"
+
+/* The features are the model's. Each one's weights follow those of the one before. */
+typedef struct {
+    ncrf_matrix template; /* 1 × 2: the ncrf_feature_set, and the number of columns */
+    ncrf_matrix sizes;    /* features × 2: how many rows each has in the next two */
+    ncrf_matrix tags;     /* y, μ */
+    ncrf_matrix pairs;    /* y', y, λ; may have no rows */
+} ncrf_linear;
+
+/* Feature number `features` stands for all unknown ones, and has no weights. */
+typedef struct {
+    ncrf_template template;
+    size_t features, tag_count;
+    uint32_t *tag_starts, *pair_starts; /* features + 2 */
+    ncrf_tag *tags;
+    ncrf_pair *pairs;
+    const float *tag_weights;
+    ncrf_links links; /* Views of pair_starts and pairs, and the weights λ. */
+} ncrf_linear_table;
+
+/* Fills `ids` with the feature that the token shows to each slot. */
+void ncrf_linear_look_up(const ncrf_template *template, const ncrf_vocab *features, ncrf_str token,
+                         uint32_t *ids);
+
+/* A sentence as features. Starts zeroed, and ends with ncrf_linear_sentence_free. */
+typedef struct {
+    size_t length;
+    NCRF_ARRAY(uint32_t) shown;  /* (length + 1) × slots: each token's ids, then the edge's */
+    NCRF_ARRAY(uint32_t) active; /* length × slots: those that each position observes */
+    NCRF_ARRAY(uint32_t) paired; /* length × columns: the first few of each row of those */
+} ncrf_linear_sentence;
+
+/* Makes room. The caller then fills `shown`, and calls ncrf_linear_sentence_gather. */
+ncrf_status ncrf_linear_sentence_start(ncrf_linear_sentence *sentence,
+                                       const ncrf_template *template, size_t length,
+                                       ncrf_error *err);
+void ncrf_linear_sentence_gather(ncrf_linear_sentence *sentence, const ncrf_template *template);
+void ncrf_linear_sentence_free(ncrf_linear_sentence *sentence);
+
+/* Writes φ, length × L. */
+void ncrf_linear_emit(const ncrf_linear_table *table, const ncrf_linear_sentence *sentence,
+                      float *phi);
+
+/* Gives the prepared lattice the sentence's λ. */
+static inline ncrf_status ncrf_linear_link(const ncrf_linear_table *table,
+                                           const ncrf_linear_sentence *sentence,
+                                           ncrf_lattice *lattice, ncrf_error *err)
+{
+    return ncrf_lattice_link(lattice, &table->links, sentence->paired.items,
+                             table->template.columns, sentence->length, err);
+}
+
+#endif
