@@ -5,8 +5,8 @@
 #include "cli/cli.h"
 #include "cli/console.h"
 
-static const cli_subcommand *const subcommands[] = {&cli_train,  &cli_eval, &cli_tag,   &cli_bench,
-                                                    &cli_models, &cli_jobs, &cli_worker};
+static const cli_subcommand *const subcommands[] = {
+    &cli_train, &cli_eval, &cli_tag, &cli_bench, &cli_select, &cli_models, &cli_jobs, &cli_worker};
 
 static const char *short_name(const cli_subcommand *subcommand)
 {
