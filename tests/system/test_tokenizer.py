@@ -108,6 +108,16 @@ def test_scores_are_those_of_the_conll_2018_script(ncrf, learned, tmp_path):
         assert ours[key] == pytest.approx(theirs[name].f1, abs=1e-6)
 
 
+def test_abbreviations_are_learned_from_unlabeled_tokens(ncrf, learned, treebank, tmp_path):
+    words = " ".join(form for form, _ in corpus.generate(1, seed=4)[0][:-1])
+    raw = tmp_path / "raw.txt"
+    raw.write_text(f"{words} Qwertz. Uiop .\n" * 5, encoding="utf-8")
+    taught = train(ncrf, tmp_path, treebank, "--unlabeled", raw, "--unlabeled-input", "tokens")
+    for model, kept in [(learned, False), (taught, True)]:
+        tagged = ncrf("tag", "--model", model, "--output", "tsv", stdin=f"{words} Qwertz. Uiop.")
+        assert ("Qwertz.\t" in tagged.stdout) == kept
+
+
 def test_show_names_the_kind(ncrf, learned, tmp_path):
     bare = tmp_path / "bare.conllu"
     sentences = corpus.generate(50, seed=1)

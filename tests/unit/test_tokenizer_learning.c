@@ -81,6 +81,23 @@ static void it_learns_the_habits_of_its_treebank(void **state)
     ncrf_model_free(&model);
 }
 
+static void an_opener_ends_a_sentence_after_an_abbreviation(void **state)
+{
+    (void)state;
+    ncrf_model model = {0};
+    /* clang-format off */
+    learn_from(ROW("1", "The", "_") ROW("2", "firm", "_") ROW("3", "Acme", "_") ROW("4", "Inc.", "_")
+               ROW("5", "won", "_") ROW("6", "the", "_") ROW("7", "bid", GLUED) ROW("8", ".", "_") "\n"
+               ROW("1", "Kim", "_") ROW("2", "met", "_") ROW("3", "Acme", "_") ROW("4", "Inc.", "_")
+               ROW("5", "Staff", GLUED) ROW("6", ".", "_"), &model);
+    /* clang-format on */
+    expect(&model, "Kim met the Acme Inc. The firm won.",
+           "Kim|met|the|Acme|Inc|.\nThe|firm|won|.\n");
+    expect(&model, "Kim met the Acme Inc. Kim.", "Kim|met|the|Acme|Inc.|Kim|.\n");
+    expect(&model, "The firm won H2O 5\u20137.", "The|firm|won|H2O|5|\u2013|7|.\n");
+    ncrf_model_free(&model);
+}
+
 static void it_cuts_inside_runs_of_letters(void **state)
 {
     (void)state;
@@ -177,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(raw_text_follows_comments_and_marks),
         cmocka_unit_test(it_learns_the_habits_of_its_treebank),
+        cmocka_unit_test(an_opener_ends_a_sentence_after_an_abbreviation),
         cmocka_unit_test(it_cuts_inside_runs_of_letters),
         cmocka_unit_test(comparison_aligns_the_words_of_tokens),
         cmocka_unit_test(it_is_stored_copied_and_guarded),

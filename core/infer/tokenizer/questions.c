@@ -4,8 +4,10 @@
 
 enum {
     RULE_ODDS = 2 * NCRF_WEIGHT_ONE,
+    FIRMNESS = 4,  /* Times those odds. */
     LOOK_BACK = 5, /* Atoms, for a dictionary entry that starts before the token. */
     SHORT_WORD = 4,
+    SHORTEST_SENTENCE = 3, /* In tokens, if its shape alone is to end it. */
     LONG_TOKEN = 8
 };
 
@@ -84,6 +86,19 @@ static bool opens_sentence(const ncrf_walk *walk, const ncrf_atom *atom)
            holds(&walk->tokenizer->openers, ncrf_hash_pair(0, atom->hash));
 }
 
+/* Whether a period comes next, and then an opener, as in "Apple Inc. The" and "Henry V. In". It
+ * says less after a list's label, and after what may be a title, as in "with Dr. No". */
+static bool has_last_period(const ncrf_walk *walk, const ncrf_atom *period)
+{
+    if (period->kind != NCRF_ATOM_PERIOD || period->spaced || walk->tokens < SHORTEST_SENTENCE ||
+        walk->brackets > 0 || !opens_sentence(walk, period + 1))
+        return false;
+    const ncrf_atom *word = period - 1;
+    const bool may_be_title = word->spaced && word->letters & NCRF_STARTS_UPPER &&
+                              word->length <= SHORT_WORD && !(word[-1].letters & NCRF_STARTS_UPPER);
+    return !may_be_title;
+}
+
 /* Whether an abbreviation's period comes next, with more of the sentence after it. A short word
  * that is not known is taken for one where careful writing would not start a sentence. */
 static bool keeps_period(const ncrf_walk *walk)
@@ -95,8 +110,14 @@ static bool keeps_period(const ncrf_walk *walk)
         !(ncrf_atom_is_word(after) || after->kind == NCRF_ATOM_COMMA ||
           after->kind == NCRF_ATOM_OPEN))
         return false;
-    if (holds(&walk->tokenizer->abbreviations, ncrf_hash_pair(token->hash, period->hash)))
-        return !opens_sentence(walk, after);
+    const uint64_t with_period = ncrf_hash_pair(token->hash, period->hash);
+    /* A capital is to be expected in "Dr. Li" and "Roe v. Wade", but not after "etc." or "°C.". */
+    const bool in_name = (token->letters | walk->last[0].letters) & NCRF_STARTS_UPPER &&
+                         (token->length > 1 || walk->last[0].kind != NCRF_ATOM_SYMBOL);
+    if (holds(&walk->tokenizer->abbreviations, with_period))
+        return !(after->letters & NCRF_STARTS_UPPER) || (in_name && !opens_sentence(walk, after));
+    if (after->kind == NCRF_ATOM_DIGITS && token->length > 1 && knows(walk, with_period))
+        return true;
     return (after->kind == NCRF_ATOM_DIGITS || after->letters == NCRF_HAS_LOWER) && after->spaced &&
            walk->first.letters == (NCRF_STARTS_UPPER | NCRF_HAS_BOTH) &&
            token->last_kind == NCRF_ATOM_LETTERS && token->length <= SHORT_WORD &&
@@ -171,7 +192,12 @@ static void add_cut_features(const ncrf_walk *walk, ncrf_question *q)
     const uint64_t marks = two(two(left->kind > NCRF_ATOM_ADDRESS ? left->hash : 0, kinds),
                                right->kind > NCRF_ATOM_ADDRESS ? right->hash : 0);
     const size_t length = ncrf_min(token->length, LONG_TOKEN);
-    const bool known = knows(walk, token->hash);
+    /* A known word after a hyphen makes a compound, and not a code or a file's name. The number in
+     * 20th-century then counts as a known word, though the dictionary holds none. */
+    const bool compound = ncrf_atom_is(right, '-') && !right[1].spaced &&
+                          right[1].length >= SHORT_WORD &&
+                          knows(walk, ncrf_hash_pair(0, right[1].hash));
+    const bool known = knows(walk, token->hash) || (compound && token->kind == NCRF_ATOM_DIGITS);
     const size_t goes_on = longest_entry(walk, token->hash, right);
     const uint64_t entries = pack(known, goes_on, longest_entry(walk, 0, right), length);
 
@@ -203,6 +229,8 @@ static void add_cut_features(const ncrf_walk *walk, ncrf_question *q)
     add(q, CUT, two(marks, token->shape),
         pack(ncrf_min(right->length, LONG_TOKEN), length, ncrf_min(right[1].length, LONG_TOKEN),
              after_shape));
+    add(q, CUT, marks, compound);
+    add(q, CUT, compound, token->kind);
     if (right->spaced || left->kind == NCRF_ATOM_SYLLABLE || right->kind == NCRF_ATOM_SYLLABLE)
         add_syllable_features(walk, q, entries, goes_on);
 }
@@ -217,13 +245,16 @@ void ncrf_ask_cut(const ncrf_walk *walk, ncrf_question *question)
         return;
     if (right->kind == NCRF_ATOM_EDGE || left->kind == NCRF_ATOM_ADDRESS ||
         right->kind == NCRF_ATOM_ADDRESS || right == walk->citation_end ||
-        ncrf_citation_atoms(right) || at_sure_start(walk))
+        ncrf_citation_atoms(right) || at_sure_start(walk) ||
+        (tokenizer && has_last_period(walk, right)))
         return;
     if (tokenizer && keeps_period(walk)) {
         begin(question, walk, false);
         return;
     }
     begin(question, walk, ncrf_rules_cut(walk));
+    if (ncrf_rules_are_firm(walk))
+        question->prior *= FIRMNESS;
     if (tokenizer)
         add_cut_features(walk, question);
 }
@@ -293,7 +324,8 @@ void ncrf_ask_stop(const ncrf_walk *walk, ncrf_question *question)
     const bool attached =
         !next->spaced && (ncrf_atom_closes(next) || next->kind == NCRF_ATOM_COMMA ||
                           ncrf_kind_ends_sentence(next->kind));
-    begin(question, walk, at_sure_start(walk));
+    begin(question, walk,
+          at_sure_start(walk) || (walk->tokenizer && has_last_period(walk, next - 1)));
     if (question->prior > 0 || next < walk->citation_end || attached || goes_on_in_lower_case(walk))
         return;
     begin(question, walk, ncrf_rules_stop(walk));

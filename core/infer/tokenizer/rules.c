@@ -1,4 +1,5 @@
 /* Where tokens and sentences end by the kinds of characters alone. */
+#include "infer/tokenizer/characters.h"
 #include "infer/tokenizer/walk.h"
 #include "text/spelling.h"
 
@@ -61,6 +62,19 @@ bool ncrf_rules_cut(const ncrf_walk *walk)
     if (is_inner(right) || (left > walk->token && is_inner(left)))
         return false;
     return right->kind != NCRF_ATOM_PERIOD || !is_abbreviation(walk);
+}
+
+/* A long dash stands alone, as in 550–330, and a code that starts with a letter is whole: H2O. */
+bool ncrf_rules_are_firm(const ncrf_walk *walk)
+{
+    const ncrf_atom *right = walk->next;
+    const ncrf_atom *left = right - 1;
+    if (right->spaced)
+        return false;
+    if (ncrf_atom_is_word(left) && ncrf_atom_is_word(right))
+        return walk->token->kind == NCRF_ATOM_LETTERS;
+    return walk->clusters[left->first].code == NCRF_LONG_DASH ||
+           walk->clusters[right->first].code == NCRF_LONG_DASH;
 }
 
 bool ncrf_rules_stop(const ncrf_walk *walk)

@@ -73,6 +73,9 @@ void ncrf_ask_stop(const ncrf_walk *walk, ncrf_question *question);
 bool ncrf_rules_cut(const ncrf_walk *walk);
 bool ncrf_rules_stop(const ncrf_walk *walk);
 
+/* Whether it should take many examples to overturn their answer about this cut. */
+bool ncrf_rules_are_firm(const ncrf_walk *walk);
+
 /* The number of atoms in a citation such as [1] that starts here; 0 if there is none. */
 size_t ncrf_citation_atoms(const ncrf_atom *atom);
 

@@ -13,13 +13,13 @@ enum {
     RAREST_UNSPACED_CUT = 10 /* Among the cuts between letters without case. */
 };
 
-/* An opener starts at least so many sentences, and has its capital there twice as often as after a
- * word. */
+/* An opener starts at least so many sentences, and four times as many as it has its capital inside
+ * one. It is also written without a capital, as a name is not. */
 #define FEWEST_OPENINGS 3
 
 typedef struct {
     uint8_t fold;
-    size_t openings, capitals;
+    size_t openings, capitals, plain;
 } entry_use;
 
 typedef struct {
@@ -75,8 +75,10 @@ static bool add_entry(maker *m, const ncrf_atom *atoms, size_t count, ncrf_sente
     if (count == 1 && atoms->letters & NCRF_STARTS_UPPER) {
         const bool first = atoms == m->out->scanned.atoms.items + sentence.first;
         use->openings += first;
-        use->capitals += !first && ncrf_atom_is_word(atoms - 1);
+        use->capitals +=
+            !first && (ncrf_atom_is_word(atoms - 1) || atoms[-1].kind == NCRF_ATOM_PERIOD);
     }
+    use->plain += atoms->letters == NCRF_HAS_LOWER;
     return true;
 }
 
@@ -205,7 +207,8 @@ static bool keep_openers(const maker *m, ncrf_tokenizer_parts *parts)
     bool kept = true;
     for (size_t id = 0; kept && id < m->uses.count; id++) {
         const entry_use *use = &m->uses.items[id];
-        if (use->openings >= FEWEST_OPENINGS && use->openings >= 2 * use->capitals)
+        if (use->openings >= FEWEST_OPENINGS && use->openings >= 4 * use->capitals &&
+            use->plain >= use->capitals + FEWEST_OPENINGS)
             kept = ncrf_vocab_add(&openers, ncrf_vocab_get(&m->entries, id)) != NCRF_NONE;
     }
     kept = kept && add_sorted(&parts->openers, &openers);
