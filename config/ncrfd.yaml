@@ -10,6 +10,8 @@ log_level: info
 
 # queue: sqlite:jobs.db          # Or redis://HOST:PORT. One with a password goes in NCRF_QUEUE.
 # admin_token_file: admin-token  # Without a token, /v1/jobs and the pin routes are off.
+# tag_token_file: tag-token      # With a token, only its bearers may tag.
+# cors_origins: [https://example.org]  # Pages from these may call the daemon.
 
 poll_interval: 1          # Seconds between looks at the models folder.
 drain_delay: 0            # Behind a load balancer, about 5 seconds.

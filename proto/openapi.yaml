@@ -4,10 +4,13 @@ info:
   summary: A part-of-speech tagging server.
   description: >-
     Every GET route also takes HEAD. An unknown path is a 404, and a wrong method a 405 with
-    `Allow`, both in the form of `Problem`.
+    `Allow`, both in the form of `Problem`, or under /v2 of `InferenceError`. A CORS preflight from
+    an origin in `cors_origins` is a 204.
   version: 0.1.0
   license: {name: MIT, identifier: MIT}
 servers:
+  - url: .
+    description: The daemon that serves this file.
   - url: http://127.0.0.1:8080
 security: []
 
@@ -17,6 +20,7 @@ paths:
       operationId: tag
       summary: Tag text or tokens
       description: The query string goes only with a `text/plain` body, and holds TagRequest's options.
+      security: [{}, {tagging: []}]
       parameters:
         - {name: model, in: query, schema: {$ref: "#/components/schemas/Name"}}
         - {name: confidence, in: query, schema: {type: boolean}}
@@ -49,6 +53,7 @@ paths:
         "400":
           $ref: "#/components/responses/Problem"
           description: The request is not valid, leaves no path, or names no model where one is needed.
+        "401": {$ref: "#/components/responses/Unauthorized"}
         "404":
           $ref: "#/components/responses/Problem"
           description: The model that the request names is not loaded.
@@ -78,7 +83,7 @@ paths:
       operationId: getModel
       summary: Describe one model
       parameters:
-        - {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+        - $ref: "#/components/parameters/Name"
       responses:
         "200":
           description: The version that is served now.
@@ -92,7 +97,7 @@ paths:
 
   /v1/models/{name}/pin:
     parameters:
-      - {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+      - $ref: "#/components/parameters/Name"
     put:
       operationId: pinModel
       summary: Serve one version, on every daemon that shares the models folder
@@ -114,6 +119,7 @@ paths:
         "403": {$ref: "#/components/responses/AdminOff"}
         "404": {$ref: "#/components/responses/Problem", description: No such model or version.}
         "409": {$ref: "#/components/responses/Problem", description: The version does not verify.}
+        "413": {$ref: "#/components/responses/Problem", description: The body is over 32 KiB.}
         "503": {$ref: "#/components/responses/Unavailable"}
     delete:
       operationId: unpinModel
@@ -224,8 +230,191 @@ paths:
             text/plain:
               schema: {type: string}
 
+  /v2:
+    get:
+      operationId: inferenceServer
+      summary: The server's metadata, in the Open Inference Protocol
+      responses:
+        "200":
+          description: Its name, version and extensions.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name, version, extensions]
+                properties:
+                  name: {type: string}
+                  version: {type: string}
+                  extensions: {$ref: "#/components/schemas/Strings"}
+        "503": {$ref: "#/components/responses/InferenceError"}
+
+  /v2/health/live:
+    get:
+      operationId: inferenceLive
+      summary: As /healthz
+      responses:
+        "200":
+          description: It is alive.
+          content:
+            application/json:
+              schema: {type: object, required: [live], properties: {live: {const: true}}}
+
+  /v2/health/ready:
+    get:
+      operationId: inferenceReady
+      summary: As /readyz
+      responses:
+        "200": {$ref: "#/components/responses/InferenceReady"}
+        "503": {$ref: "#/components/responses/InferenceError"}
+
+  /v2/models/{name}:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+    get:
+      operationId: inferenceModel
+      summary: The tensors of a model
+      responses:
+        "200": {$ref: "#/components/responses/InferenceModel"}
+        "404": {$ref: "#/components/responses/InferenceError"}
+        "503": {$ref: "#/components/responses/InferenceError"}
+
+  /v2/models/{name}/ready:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+    get:
+      operationId: inferenceModelReady
+      summary: Whether a model is served
+      responses:
+        "200": {$ref: "#/components/responses/InferenceReady"}
+        "404": {$ref: "#/components/responses/InferenceError"}
+        "503": {$ref: "#/components/responses/InferenceError"}
+
+  /v2/models/{name}/infer:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/JsonSize"
+    post:
+      operationId: inferWithModel
+      summary: Tag sentences with a model
+      security: [{}, {tagging: []}]
+      requestBody: {$ref: "#/components/requestBodies/Inference"}
+      responses:
+        "200": {$ref: "#/components/responses/Inference"}
+        "400": {$ref: "#/components/responses/InferenceError"}
+        "401": {$ref: "#/components/responses/InferenceError"}
+        "404": {$ref: "#/components/responses/InferenceError"}
+        "413": {$ref: "#/components/responses/InferenceError"}
+        "503": {$ref: "#/components/responses/InferenceError"}
+
+  /v2/models/{name}/versions/{version}:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/Version"
+    get:
+      operationId: inferenceVersion
+      summary: The tensors of one version
+      responses:
+        "200": {$ref: "#/components/responses/InferenceModel"}
+        "404": {$ref: "#/components/responses/InferenceError"}
+        "503": {$ref: "#/components/responses/InferenceError"}
+
+  /v2/models/{name}/versions/{version}/ready:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/Version"
+    get:
+      operationId: inferenceVersionReady
+      summary: Whether one version is served
+      responses:
+        "200": {$ref: "#/components/responses/InferenceReady"}
+        "404": {$ref: "#/components/responses/InferenceError"}
+        "503": {$ref: "#/components/responses/InferenceError"}
+
+  /v2/models/{name}/versions/{version}/infer:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/Version"
+      - $ref: "#/components/parameters/JsonSize"
+    post:
+      operationId: inferWithVersion
+      summary: Tag sentences with one version
+      security: [{}, {tagging: []}]
+      requestBody: {$ref: "#/components/requestBodies/Inference"}
+      responses:
+        "200": {$ref: "#/components/responses/Inference"}
+        "400": {$ref: "#/components/responses/InferenceError"}
+        "401": {$ref: "#/components/responses/InferenceError"}
+        "404": {$ref: "#/components/responses/InferenceError"}
+        "413": {$ref: "#/components/responses/InferenceError"}
+        "503": {$ref: "#/components/responses/InferenceError"}
+
+  /:
+    get:
+      operationId: page
+      summary: The page, for browsers
+      responses:
+        "200": {description: Its HTML., content: {text/html: {}}}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /page/{file}:
+    get:
+      operationId: pageFile
+      summary: One of the page's files
+      parameters:
+        - {name: file, in: path, required: true, schema: {type: string}, example: page.css}
+      responses:
+        "200":
+          description: The file.
+          content: {text/html: {}, text/css: {}, text/javascript: {}, image/svg+xml: {}}
+        "404": {$ref: "#/components/responses/Problem", description: No such file.}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      summary: This description
+      responses:
+        "200": {description: OpenAPI 3.1., content: {application/yaml: {}}}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /job.schema.json:
+    get:
+      operationId: jobSchema
+      summary: The schema of a job, to which this description refers
+      responses:
+        "200": {description: A JSON Schema., content: {application/json: {}}}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
 components:
+  parameters:
+    Name: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    Version:
+      name: version
+      in: path
+      required: true
+      description: Only the version that is being served is found.
+      schema: {type: string, pattern: "^[1-9][0-9]*$"}
+    JsonSize:
+      name: Inference-Header-Content-Length
+      in: header
+      description: The length of the JSON, if binary data follows it.
+      schema: {type: integer, minimum: 0}
+
+  requestBodies:
+    Inference:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/InferenceRequest"}
+          example: {inputs: [{name: text, datatype: BYTES, shape: [1], data: [Dogs bark.]}]}
+        application/octet-stream:
+          schema:
+            type: string
+            format: binary
+            description: That JSON, then each element after its length as a little-endian uint32.
+
   securitySchemes:
+    tagging: {type: http, scheme: bearer, description: "NCRF_TAG_TOKEN, if the daemon has one."}
     admin: {type: http, scheme: bearer, description: The value of NCRF_ADMIN_TOKEN or the token file.}
 
   responses:
@@ -271,6 +460,48 @@ components:
               name: {$ref: "#/components/schemas/Name"}
               pinned: {type: boolean}
               version: {type: [integer, "null"]}
+    InferenceError:
+      description: The request failed, for a reason that the status gives as it does under /v1.
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {type: string}}}
+    InferenceReady:
+      description: It is ready.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [ready]
+            properties:
+              name: {$ref: "#/components/schemas/Name"}
+              ready: {const: true}
+    InferenceModel:
+      description: The version that is served now.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [name, versions, platform, inputs, outputs]
+            properties:
+              name: {$ref: "#/components/schemas/Name"}
+              versions: {$ref: "#/components/schemas/Strings"}
+              platform: {const: ncrf}
+              inputs: {const: [{name: text, datatype: BYTES, shape: [-1]}]}
+              outputs: {const: [{name: tags, datatype: BYTES, shape: [-1]}]}
+    Inference:
+      description: One element for each of the input's, in its shape.
+      headers:
+        Inference-Header-Content-Length:
+          description: The length of the JSON, in a binary reply.
+          schema: {type: integer}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/InferenceReply"}
+        application/octet-stream:
+          schema:
+            type: string
+            format: binary
+            description: That JSON with `binary_data_size` in place of `data`, then the elements.
 
   schemas:
     Name:
@@ -374,6 +605,71 @@ components:
                   properties:
                     tags: {$ref: "#/components/schemas/Strings"}
                     probability: {$ref: "#/components/schemas/Probability"}
+
+    Shape:
+      type: array
+      minItems: 1
+      maxItems: 2
+      items: {type: integer, minimum: 0, maximum: 2147483647}
+    InferenceRequest:
+      type: object
+      required: [inputs]
+      properties:
+        id: {type: [string, "null"]}
+        parameters:
+          description: As in TagRequest. Those that are not listed here are ignored.
+          type: [object, "null"]
+          properties:
+            binary_data_output: {description: "`true` asks for a binary reply."}
+            confidence: {type: boolean}
+            nbest: {type: integer, minimum: 1}
+            offset_unit: {$ref: "#/components/schemas/OffsetUnit"}
+            lexicon: {$ref: "#/components/schemas/Lexicon"}
+            allowed: {$ref: "#/components/schemas/Allowed"}
+        inputs:
+          type: array
+          minItems: 1
+          maxItems: 1
+          items:
+            type: object
+            required: [name, datatype, shape]
+            properties:
+              name: {const: text}
+              datatype: {const: BYTES}
+              shape: {$ref: "#/components/schemas/Shape"}
+              parameters: {description: "For binary data, `binary_data_size` is its length."}
+              data:
+                description: One sentence in each element, flat or in rows.
+                type: [array, "null"]
+                items: {oneOf: [{type: string}, {$ref: "#/components/schemas/Strings"}]}
+        outputs:
+          type: [array, "null"]
+          maxItems: 1
+          items:
+            type: object
+            required: [name]
+            properties:
+              name: {const: tags}
+              parameters: {description: "`binary_data` overrides `binary_data_output`."}
+    InferenceReply:
+      type: object
+      required: [model_name, model_version, id, outputs]
+      properties:
+        model_name: {$ref: "#/components/schemas/Name"}
+        model_version: {type: string}
+        id: {type: string, description: "The request's, or else empty."}
+        outputs:
+          type: array
+          items:
+            type: object
+            required: [name, datatype, shape, data]
+            properties:
+              name: {const: tags}
+              datatype: {const: BYTES}
+              shape: {$ref: "#/components/schemas/Shape"}
+              data:
+                $ref: "#/components/schemas/Strings"
+                description: Each is the JSON of one of TagReply's `sentences`.
 
     Model:
       type: object

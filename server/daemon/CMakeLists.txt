@@ -1,3 +1,4 @@
+include(../embed.cmake)
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 
 # All but main is a library, which the unit tests link too.
@@ -6,6 +7,10 @@ list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(ncrf_daemon STATIC ${sources})
 target_include_directories(ncrf_daemon PUBLIC ..)
 target_link_libraries(ncrf_daemon PUBLIC ncrf_core ncrf_jobs PkgConfig::MICROHTTPD)
+
+file(GLOB page CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
+ncrf_embed(ncrf_daemon ncrf_page_files ${page})
+ncrf_embed(ncrf_daemon ncrf_api_files ${PROJECT_SOURCE_DIR}/proto/openapi.yaml)
 
 add_executable(ncrfd main.c)
 target_link_libraries(ncrfd PRIVATE ncrf_daemon)

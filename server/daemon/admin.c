@@ -2,93 +2,22 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <strings.h>
 
-#include "base/files.h"
 #include "daemon/desk.h"
 
-#define SCHEME "Bearer "
-
 enum {
-    MAX_TOKEN = 1024,
     JSON_DIGITS = 10
 };
 
 struct ncrf_admin {
     ncrf_log *log;
-    char token[MAX_TOKEN]; /* Padded with zeros. */
-    size_t token_size;     /* 0: there is none. */
-    ncrf_queue *queue;     /* NULL if there is none. Only the queue's desk uses it. */
+    ncrf_queue *queue; /* NULL if there is none. Only the queue's desk uses it. */
     ncrf_desk *queue_desk, *models_desk;
 
     pthread_mutex_t lock; /* The queue's desk holds it to write what follows; others, to read. */
     bool measured, up;
     ncrf_queue_stats stats;
 };
-
-static bool is_visible(char c)
-{
-    return c > ' ' && c <= '~';
-}
-
-static ncrf_status set_token(ncrf_admin *admin, ncrf_str text, const char *source, ncrf_error *err)
-{
-    /* Editors add a byte order mark before it, and a line ending after. */
-    for (; text.size > 0 && !is_visible(text.data[0]); text.size--)
-        text.data++;
-    while (text.size > 0 && !is_visible(text.data[text.size - 1]))
-        text.size--;
-    bool valid = text.size > 0 && text.size <= MAX_TOKEN;
-    for (size_t i = 0; i < text.size; i++)
-        valid &= is_visible(text.data[i]) || text.data[i] == ' ';
-    if (!valid)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "%s must hold one line of 1 to %d ASCII characters",
-                         source, MAX_TOKEN);
-    memcpy(admin->token, text.data, text.size);
-    admin->token_size = text.size;
-    return NCRF_OK;
-}
-
-static ncrf_status read_token(ncrf_admin *admin, const ncrf_daemon_options *options,
-                              ncrf_error *err)
-{
-    if (options->admin_token)
-        return set_token(admin, ncrf_str_of(options->admin_token), "admin_token", err);
-    if (!options->admin_token_file)
-        return NCRF_OK;
-    ncrf_buffer text = {0};
-    ncrf_status status = ncrf_file_read(options->admin_token_file, 2 * MAX_TOKEN, &text, err);
-    if (status == NCRF_OK)
-        status = set_token(admin, (ncrf_str){text.data, text.size}, options->admin_token_file, err);
-    ncrf_buffer_free(&text);
-    return status;
-}
-
-/* The time that this takes depends on the guess alone. */
-static bool is_token(const ncrf_admin *admin, ncrf_str guess)
-{
-    volatile size_t difference = guess.size ^ admin->token_size;
-    for (size_t i = 0; i < ncrf_min(guess.size, MAX_TOKEN); i++)
-        difference |= (size_t)((unsigned char)guess.data[i] ^ (unsigned char)admin->token[i]);
-    return difference == 0;
-}
-
-void ncrf_admin_authorize(ncrf_exchange *exchange)
-{
-    const ncrf_admin *admin = exchange->service->admin;
-    const char *header = ncrf_exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
-    const char *guess =
-        header && strncasecmp(header, SCHEME, strlen(SCHEME)) == 0 ? header + strlen(SCHEME) : NULL;
-    if (admin->token_size == 0)
-        ncrf_reply_problem(&exchange->reply, MHD_HTTP_FORBIDDEN,
-                           "admin routes are off; start ncrfd with a token in NCRF_ADMIN_TOKEN, or "
-                           "with --admin-token-file FILE");
-    else if (!guess)
-        ncrf_reply_problem(&exchange->reply, MHD_HTTP_UNAUTHORIZED,
-                           "this route needs the header Authorization: Bearer TOKEN");
-    else if (!is_token(admin, ncrf_str_of(guess + strspn(guess, " "))))
-        ncrf_reply_problem(&exchange->reply, MHD_HTTP_UNAUTHORIZED, "the token is wrong");
-}
 
 static void measure(void *context)
 {
@@ -198,8 +127,7 @@ ncrf_status ncrf_admin_start(ncrf_service *service, ncrf_error *err)
     if (!admin)
         return ncrf_fail_memory(err);
     *admin = (ncrf_admin){.log = service->log, .lock = PTHREAD_MUTEX_INITIALIZER};
-    NCRF_TRY(read_token(admin, service->options, err));
-    if (admin->token_size > 0)
+    if (service->options->admin_secret.size > 0)
         NCRF_TRY(ncrf_desk_start((ncrf_desk_duties){.answer = answer}, &admin->models_desk, err));
     if (!service->options->queue)
         return NCRF_OK;

@@ -1,4 +1,4 @@
-/* What the admin routes share: their token, their threads, and the job queue with its metrics. */
+/* What the admin routes share: their threads, and the job queue with its metrics. */
 #ifndef NCRF_DAEMON_ADMIN_H
 #define NCRF_DAEMON_ADMIN_H
 
@@ -20,8 +20,6 @@ ncrf_status ncrf_admin_start(ncrf_service *service, ncrf_error *err);
 void ncrf_admin_close(ncrf_admin *admin);
 void ncrf_admin_free(ncrf_admin *admin);
 
-/* Replies with a refusal unless the request has the token. */
-void ncrf_admin_authorize(ncrf_exchange *exchange);
 bool ncrf_admin_run(ncrf_exchange *exchange);
 
 /* From the last look at the queue, so it never waits. */

@@ -32,7 +32,8 @@ struct ncrf_exchange {
     ncrf_service *service;
     struct MHD_Connection *connection;
     const ncrf_route_steps *steps;
-    ncrf_str parameter; /* What stood for the {…} in the route's path. */
+    ncrf_str parameter; /* What stood for the first {…} in the route's path. */
+    ncrf_str version;   /* The same for a second. data is NULL if there is none. */
     ncrf_buffer body;
     size_t queued_bytes; /* Its share of the metric of that name. */
     void *state;         /* The route's. */

@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "base/str.h"
+#include "daemon/cors.h"
 #include "model/store.h"
 
 #define ROW(field, kind, ...)                                                                      \
@@ -32,8 +33,18 @@ const ncrf_setting ncrf_daemon_settings[] = {
                 "are off."),
     ROW(admin_token_file, TEXT, .flag = "FILE", .local = true,
         .help = "A file that holds the token, if admin_token is not set. It is read at the start."),
+    ROW(tag_token, TEXT, .local = true,
+        .help = "A token that requests to tag must bear, best given as NCRF_TAG_TOKEN. Without one "
+                "they need none."),
+    ROW(tag_token_file, TEXT, .flag = "FILE", .local = true,
+        .help = "A file that holds that token, if tag_token is not set. It is read at the start."),
+    ROW(cors_origins, LIST, .flag = "ORIGIN",
+        .help = "Origins whose pages may call the daemon, such as https://example.org, or * for "
+                "all. Commas may separate them."),
     ROW(log_level, CHOICE, .initial = "info", .choices = NCRF_LOG_CHOICES, .flag = "LEVEL",
         .help = "The least level that is logged. debug adds a line for each request."),
+    ROW(check, BOOL, .flag = "",
+        .help = "Serve nothing: exit with 0 if the daemon at listen is ready, and with 1 if not."),
     RANGE(poll_interval, NUMBER, "1", 0.001, 86400, "Seconds between looks at the models folder."),
     RANGE(drain_delay, NUMBER, "0", 0, 3600,
           "Seconds for which new requests are still served after SIGTERM."),
@@ -75,6 +86,11 @@ ncrf_status ncrf_daemon_options_resolve(ncrf_daemon_options *options, ncrf_error
     if (options->default_model &&
         ncrf_store_check_name(ncrf_str_of(options->default_model), err) != NCRF_OK)
         return ncrf_fail(err, NCRF_ERR_USAGE, "default_model: %s", err->message);
+    NCRF_TRY(ncrf_cors_check(&options->cors_origins, err));
+    NCRF_TRY(ncrf_bearer_load(&options->admin_secret, "admin_token", options->admin_token,
+                              options->admin_token_file, err));
+    NCRF_TRY(ncrf_bearer_load(&options->tag_secret, "tag_token", options->tag_token,
+                              options->tag_token_file, err));
     if (options->threads == 0)
         options->threads = ncrf_core_count();
     return ncrf_backend_check(options->backend, err);

@@ -4,14 +4,17 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "daemon/token.h"
 #include "infer/tagger.h"
 
 typedef struct {
     char *models, *listen, *default_model;
-    char *queue, *admin_token, *admin_token_file;
+    char *queue, *admin_token, *admin_token_file, *tag_token, *tag_token_file;
+    ncrf_text_list cors_origins;
     ncrf_backend backend;
     size_t threads;
     ncrf_log_level log_level;
+    bool check;
     double poll_interval, drain_delay;
 
     size_t max_body, max_sentences, max_connections;
@@ -20,11 +23,14 @@ typedef struct {
 
     size_t max_nbest, max_lattice_steps;
     size_t inline_tokens, batch_tokens, gpu_min_tokens;
+
+    ncrf_bearer_token admin_secret, tag_secret; /* From their settings or files. */
 } ncrf_daemon_options;
 
 extern const ncrf_setting ncrf_daemon_settings[];
 
-/* Checks what no single row of the table can, and turns `threads: 0` into a count. */
+/* Checks what no single row of the table can, loads the tokens, and turns `threads: 0` into a
+ * count. */
 ncrf_status ncrf_daemon_options_resolve(ncrf_daemon_options *options, ncrf_error *err);
 
 #endif

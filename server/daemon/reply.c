@@ -1,5 +1,6 @@
 #include "daemon/reply.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -10,7 +11,16 @@ ncrf_buffer *ncrf_reply_begin(ncrf_reply *reply, const char *content_type)
     ncrf_buffer_free(&reply->body);
     reply->status = MHD_HTTP_OK;
     reply->content_type = content_type;
+    reply->json_size[0] = '\0';
     return &reply->body;
+}
+
+void ncrf_reply_add_header(ncrf_reply *reply, const char *name, const char *value)
+{
+    assert(reply->extra_header_count < NCRF_MAX_EXTRA_HEADERS);
+    const char **header = reply->extra_headers[reply->extra_header_count++];
+    header[0] = name;
+    header[1] = value;
 }
 
 void ncrf_reply_problem(ncrf_reply *reply, unsigned status, const char *pattern, ...)
@@ -22,10 +32,15 @@ void ncrf_reply_problem(ncrf_reply *reply, unsigned status, const char *pattern,
     va_end(args);
     ncrf_scrub(detail);
 
-    ncrf_buffer *out = ncrf_reply_begin(reply, "application/problem+json");
+    ncrf_buffer *out =
+        ncrf_reply_begin(reply, reply->inference ? NCRF_JSON_TYPE : "application/problem+json");
     reply->status = status;
-    ncrf_buffer_printf(out, "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%u,\"detail\":",
-                       MHD_get_reason_phrase_for(status), status);
+    if (reply->inference)
+        ncrf_buffer_add_text(out, "{\"error\":");
+    else
+        ncrf_buffer_printf(out,
+                           "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%u,\"detail\":",
+                           MHD_get_reason_phrase_for(status), status);
     ncrf_buffer_add_json(out, ncrf_str_of(detail));
     ncrf_buffer_add_text(out, "}\n");
 }
@@ -62,11 +77,16 @@ static bool add_headers(struct MHD_Response *response, const ncrf_reply *reply, 
         {MHD_HTTP_HEADER_RETRY_AFTER, unavailable ? "1" : NULL},
         {MHD_HTTP_HEADER_WWW_AUTHENTICATE,
          reply->status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL},
+        {NCRF_JSON_SIZE_HEADER, reply->json_size[0] ? reply->json_size : NULL},
         {MHD_HTTP_HEADER_CONNECTION, last ? "close" : NULL},
     };
     for (size_t i = 0; i < NCRF_COUNT(headers); i++)
         if (headers[i][1] &&
             MHD_add_response_header(response, headers[i][0], headers[i][1]) != MHD_YES)
+            return false;
+    for (size_t i = 0; i < reply->extra_header_count; i++)
+        if (MHD_add_response_header(response, reply->extra_headers[i][0],
+                                    reply->extra_headers[i][1]) != MHD_YES)
             return false;
     return true;
 }

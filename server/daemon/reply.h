@@ -6,19 +6,32 @@
 
 #include "base/buffer.h"
 
+enum {
+    NCRF_MAX_EXTRA_HEADERS = 8
+};
+
 /* Starts zeroed, and ends with ncrf_buffer_free(&reply.body). */
 typedef struct {
     unsigned status; /* 0 until there is a reply. */
     const char *content_type;
     ncrf_buffer body;
-    char allow[48]; /* The Allow header, if not empty. */
+    char allow[48];     /* The Allow header, if not empty. */
+    bool inference;     /* It goes to a client of the Open Inference Protocol. */
+    char json_size[24]; /* That protocol's header of the JSON's length, if not empty. */
+    const char *extra_headers[NCRF_MAX_EXTRA_HEADERS][2];
+    size_t extra_header_count;
 } ncrf_reply;
+
+#define NCRF_JSON_SIZE_HEADER "Inference-Header-Content-Length"
+
+/* Adds a header, which stays whatever the reply becomes. The strings must outlive the reply. */
+void ncrf_reply_add_header(ncrf_reply *reply, const char *name, const char *value);
 
 /* Makes it a 200 reply, and gives the buffer to write its body in. */
 ncrf_buffer *ncrf_reply_begin(ncrf_reply *reply, const char *content_type);
 #define NCRF_JSON_TYPE "application/json"
 
-/* Makes it an RFC 9457 problem, whatever it held. */
+/* Makes it an RFC 9457 problem, or the inference protocol's error, whatever it held. */
 void ncrf_reply_problem(ncrf_reply *reply, unsigned status, const char *pattern, ...)
     NCRF_PRINTF(3, 4);
 

@@ -10,6 +10,15 @@ void ncrf_route_ready(ncrf_exchange *exchange);
 void ncrf_route_metrics_page(ncrf_exchange *exchange);
 void ncrf_route_models(ncrf_exchange *exchange);
 void ncrf_route_model(ncrf_exchange *exchange);
+void ncrf_route_v2_server(ncrf_exchange *exchange);
+void ncrf_route_v2_live(ncrf_exchange *exchange);
+void ncrf_route_v2_ready(ncrf_exchange *exchange);
+void ncrf_route_v2_model(ncrf_exchange *exchange);
+void ncrf_route_v2_model_ready(ncrf_exchange *exchange);
+void ncrf_route_page(ncrf_exchange *exchange);
+void ncrf_route_page_file(ncrf_exchange *exchange);
+void ncrf_route_openapi(ncrf_exchange *exchange);
+void ncrf_route_job_schema(ncrf_exchange *exchange);
 extern const ncrf_admin_route ncrf_route_pin, ncrf_route_unpin, ncrf_route_submit_job,
     ncrf_route_list_jobs, ncrf_route_show_job, ncrf_route_cancel_job;
 
@@ -20,5 +29,9 @@ const char *ncrf_unready_reason(const ncrf_service *service);
  * releases *out, which is NULL on failure. */
 ncrf_status ncrf_choose_model(const ncrf_service *service, ncrf_str name, ncrf_served **out,
                               ncrf_error *err);
+
+/* NCRF_ERR_NOT_FOUND if the request's path names another version than this one. */
+ncrf_status ncrf_check_version(const ncrf_exchange *exchange, const ncrf_served *model,
+                               ncrf_error *err);
 
 #endif

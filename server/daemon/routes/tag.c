@@ -1,6 +1,8 @@
-/* POST /v1/tag: the steps from a body to a reply, and the memory and time that they may take. */
+/* POST /v1/tag and /v2 inference: the steps from a body to a reply, and the memory and time that
+ * they may take. */
 #include <stdlib.h>
 
+#include "daemon/routes/inference.h"
 #include "daemon/routes/routes.h"
 #include "daemon/routes/tag_request.h"
 
@@ -29,6 +31,7 @@ typedef struct {
     ncrf_output output;
     ncrf_constraints constraints;
     ncrf_annotation annotation;
+    ncrf_inference inference;
 } tagging;
 
 static size_t largest_body(const ncrf_exchange *exchange)
@@ -86,8 +89,9 @@ static ncrf_status count_memory(ncrf_exchange *exchange, const tagging *state, b
 {
     const ncrf_annotation *annotation = &state->annotation;
     const size_t rules = ncrf_constraints_any(&state->constraints) ? RULES_RATIO : 0;
-    const size_t reply = TEXT_RATIO * exchange->body.size +
-                         ncrf_writer_bound(&state->model->writer, annotation, state->output);
+    const size_t markup = ncrf_writer_bound(&state->model->writer, annotation, state->output);
+    const size_t reply = exchange->reply.inference ? ncrf_inference_bound(exchange, markup)
+                                                   : TEXT_RATIO * exchange->body.size + markup;
     const size_t lattice = refines ? lattice_memory(exchange, annotation) : 0;
     ncrf_job *job = &exchange->job;
     job->held = ncrf_annotation_bytes(annotation) + rules * exchange->body.size;
@@ -125,8 +129,13 @@ static ncrf_status cut_request(ncrf_exchange *exchange, tagging *state, ncrf_tag
                                ncrf_error *err)
 {
     const ncrf_request_reader *fields = &request->fields;
-    NCRF_TRY(ncrf_tag_request_read(request, exchange, parse_memory(exchange), err));
+    if (exchange->reply.inference)
+        NCRF_TRY(ncrf_inference_read(&state->inference, &request->fields, exchange,
+                                     parse_memory(exchange), err));
+    else
+        NCRF_TRY(ncrf_tag_request_read(request, exchange, parse_memory(exchange), err));
     NCRF_TRY(ncrf_choose_model(exchange->service, fields->model, &state->model, err));
+    NCRF_TRY(ncrf_check_version(exchange, state->model, err));
     const ncrf_tagger *tagger = state->model->tagger;
     state->output = fields->wants_conllu ? NCRF_OUTPUT_CONLLU : NCRF_OUTPUT_JSON;
     NCRF_TRY(ncrf_constraints_build(&state->constraints, &ncrf_tagger_compiled(tagger)->tags,
@@ -179,6 +188,10 @@ static void write_json(const tagging *state, ncrf_buffer *out)
 static void finish(ncrf_exchange *exchange)
 {
     const tagging *state = exchange->state;
+    if (exchange->reply.inference) {
+        ncrf_inference_write(&state->inference, state->model, &state->annotation, &exchange->reply);
+        return;
+    }
     if (state->output == NCRF_OUTPUT_JSON) {
         write_json(state, ncrf_reply_begin(&exchange->reply, NCRF_JSON_TYPE));
         return;

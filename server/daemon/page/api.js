@@ -1,0 +1,27 @@
+// Calls the daemon. Paths are relative, so that the page works under a proxy's prefix.
+
+export const tokens = { tagging: "", admin: "" };
+
+// Gives the response, or throws an error with the daemon's own words and `status`.
+async function call(path, token, options = {}) {
+  if (/[^ -~]/.test(token))
+    throw Object.assign(new Error("the token is wrong"), { status: 401 });
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const response = await fetch(path, { headers, ...options }).catch(() => {
+    throw new Error("the server cannot be reached");
+  });
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => ({}));
+  const message = problem.detail ?? `the server answered with status ${response.status}`;
+  throw Object.assign(new Error(message), { status: response.status });
+}
+
+const post = (request, signal) =>
+  call("v1/tag", tokens.tagging, { method: "POST", body: JSON.stringify(request), signal });
+const get = async (path, token = "") => (await call(path, token)).json();
+
+export const tag = async (request, signal) => (await post(request, signal)).json();
+export const conllu = async (request) => (await post({ ...request, format: "conllu" })).blob();
+export const models = async () => (await get("v1/models")).models;
+export const jobs = (limit) => get(`v1/jobs?limit=${limit}`, tokens.admin);
+export const job = (id) => get(`v1/jobs/${encodeURIComponent(id)}`, tokens.admin);

@@ -1,0 +1,98 @@
+// The dialog in which a word's tag is chosen.
+import * as api from "./api.js";
+import { byId, chip, html, percent } from "./dom.js";
+
+const MOST_LIKELY = 4;
+const LEAST_SHARE = 0.001;
+const MARGIN = 8;
+
+const dialog = byId("picker");
+const filter = byId("filter");
+let model, choose, anchor;
+
+// A token's likeliest tags, given the sentence's other corrections. With the tags found so far
+// ruled out, the confidence in the next is its share of the probability that they left.
+async function likelyTags(tokens, token, others) {
+  const found = [];
+  let { name, tags } = model;
+  let left = 1;
+  while (found.length < MOST_LIKELY && tags.length > 0 && left >= LEAST_SHARE) {
+    const allowed = [...others, { token, tags }].map((rule) => ({ ...rule, sentence: 0 }));
+    const request = { model: name, sentences: [tokens], confidence: true, allowed };
+    const [sentence] = (await api.tag(request).catch(() => null))?.sentences ?? [];
+    if (!sentence) break;
+    const tag = sentence.tags[token];
+    found.push({ tag, share: left * sentence.confidence[token] });
+    left -= found.at(-1).share;
+    tags = tags.filter((other) => other !== tag);
+  }
+  return found.sort((a, b) => b.share - a.share);
+}
+
+function likelyButton({ tag, share }) {
+  const figure = share < LEAST_SHARE ? `<${percent(LEAST_SHARE, 1)}` : percent(share, 1);
+  return html("button", { type: "button", value: tag }, chip(tag, model),
+    html("progress", { value: share, "aria-hidden": true }), html("span", {}, figure));
+}
+
+function listTags() {
+  const wanted = filter.value.trim().toLowerCase();
+  const place = (tag) => tag.toLowerCase().indexOf(wanted);
+  const tags = model.tags.filter((tag) => place(tag) >= 0);
+  if (wanted) tags.sort((a, b) => place(a) - place(b) || a.length - b.length);
+  byId("all-tags").replaceChildren(...tags.map((tag) =>
+    html("button", { type: "button", value: tag }, chip(tag, model))));
+}
+
+// Under the word, or else above it. On a phone the style sheet overrides this.
+function position() {
+  const word = anchor.getBoundingClientRect();
+  const { offsetWidth: width, offsetHeight: height } = dialog;
+  const centred = word.left + (word.width - width) / 2;
+  const left = Math.min(centred, document.documentElement.clientWidth - width - MARGIN);
+  const fits = word.bottom + height + 2 * MARGIN < innerHeight;
+  const top = fits ? word.bottom + MARGIN / 2 : word.top - height - MARGIN / 2;
+  dialog.style.setProperty("--left", `${Math.max(left, MARGIN)}px`);
+  dialog.style.setProperty("--top", `${Math.max(top, MARGIN)}px`);
+}
+
+function finish(tag) {
+  dialog.close();
+  choose(tag);
+}
+
+// `rules` are the sentence's corrections. `onChoice` gets a tag, or null to undo the correction.
+export async function openPicker(button, served, { tokens, token, rules }, onChoice) {
+  [anchor, model, choose] = [button, served, onChoice];
+  const likely = await likelyTags(tokens, token, rules.filter((rule) => rule.token !== token));
+  if (anchor !== button || !button.isConnected) return;
+  byId("picker-word").textContent = tokens[token];
+  byId("picker-undo").hidden = !rules.some((rule) => rule.token === token);
+  byId("likely").replaceChildren(...likely.map(likelyButton));
+  filter.value = "";
+  listTags();
+  dialog.showModal();
+  position();
+  byId("likely").firstChild?.focus();
+}
+
+dialog.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button) finish(button.value || null);
+  else if (target === dialog) dialog.close();
+});
+
+dialog.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
+  if (/^\S$/.test(event.key) && !event.ctrlKey && !event.metaKey) filter.focus();
+  if (!step || (event.target === filter && /Left|Right/.test(event.key))) return;
+  event.preventDefault();
+  const stops = [...dialog.querySelectorAll("button[value], input")];
+  stops.at((stops.indexOf(event.target) + step) % stops.length).focus();
+});
+
+filter.addEventListener("input", listTags);
+byId("picker-form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (filter.value) byId("all-tags").firstChild?.click();
+});

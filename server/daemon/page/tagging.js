@@ -1,0 +1,168 @@
+// The first view: text in, tags out, corrections back in.
+import * as api from "./api.js";
+import { Corrections } from "./corrections.js";
+import { byId, count, html, setText } from "./dom.js";
+import { openPicker } from "./picker.js";
+import { drawSentences, marksOf, placeOf } from "./words.js";
+
+const EXAMPLE = "The old man the boats. Time flies like an arrow, and fruit flies like a banana.\n" +
+  "She didn't book the 9:15 to Oslo, so we saw her duck out early.";
+const PAUSE_MS = 100;
+const PATHS = 10;
+const WORDS_PER_PAGE = 2000;
+
+const input = byId("text");
+const select = byId("model");
+const corrections = new Corrections();
+let models = [];
+let result = null; // {request, model, sentences}, where `request` holds the corrections.
+let wordsShown = WORDS_PER_PAGE;
+let unsaved = false;
+let timer, pending;
+
+// Corrections name words by number, so the text must be cut before they can be sent.
+async function annotate(signal) {
+  const model = models.find(({ name }) => name === select.value);
+  if (!model) throw new Error("no model is loaded yet");
+  const request = { model: model.name, text: input.value.toWellFormed() };
+  const options = { confidence: true, nbest: PATHS, offset_unit: "utf16" };
+  const free = await api.tag({ ...request, ...options }, signal);
+  const allowed = corrections.allowed(free.sentences, model.tags);
+  const reply = allowed.length ? await api.tag({ ...request, ...options, allowed }, signal) : free;
+  if (reply.version !== free.version) return annotate(signal);
+  const sentences = reply.sentences.map((sentence, index) =>
+    ({ ...sentence, uncorrected: free.sentences[index].tags, rules: [] }));
+  for (const rule of allowed) sentences[rule.sentence].rules.push(rule);
+  return { request: { ...request, allowed }, model, sentences };
+}
+
+function describe(sentences, threshold) {
+  const marks = sentences.flatMap((s) => s.tokens.map((_, token) => marksOf(s, token, threshold)));
+  const tallies = ["doubtful", "corrected", "adjusted"]
+    .map((name) => [marks.filter((mark) => mark[name]).length, name])
+    .filter(([n]) => n > 0)
+    .map(([n, name]) => html("span", { class: `tally ${name}` }, `${n} ${name}`));
+  byId("counts").replaceChildren(
+    html("span", {}, `${count(marks.length, "word")} in ${count(sentences.length, "sentence")}`),
+    ...tallies);
+}
+
+function draw() {
+  const sentences = result?.sentences ?? [];
+  const threshold = Number(byId("threshold").value);
+  let shown = 0;
+  for (let words = 0; shown < sentences.length && words < wordsShown; shown++)
+    words += sentences[shown].tokens.length;
+  byId("result").hidden = byId("download").disabled = sentences.length === 0;
+  byId("empty").hidden = input.value.trim() !== "";
+  byId("more").hidden = shown === sentences.length;
+  byId("reset").hidden = !result?.request.allowed.length;
+  drawSentences(sentences.slice(0, shown), result?.model, threshold);
+  describe(sentences, threshold);
+}
+
+function report(error) {
+  const locked = error?.status === 401;
+  byId("tag-login").hidden = !locked;
+  const message = locked && !api.tokens.tagging ? "this server needs a token" : error?.message;
+  setText(byId("tag-problem"), message ?? "");
+}
+
+// Tags the text as it is now. Gives the error if that fails, and null if a later call took over.
+async function refresh() {
+  clearTimeout(timer);
+  pending?.abort();
+  const { signal } = (pending = new AbortController());
+  const outcome = input.value.trim() ? await annotate(signal).catch((error) => error) : null;
+  if (signal.aborted) return null;
+  const error = outcome instanceof Error ? outcome : undefined;
+  result = error ? null : outcome;
+  report(error);
+  draw();
+  return error;
+}
+
+const isCurrent = () => result?.request.text === input.value.toWellFormed();
+
+async function correct({ index, token }, tag) {
+  if (!isCurrent()) return;
+  const sentence = result.sentences[index];
+  const previous = sentence.rules.find((rule) => rule.token === token)?.tags[0] ?? null;
+  corrections.set(sentence, token, tag);
+  unsaved = true;
+  const error = await refresh();
+  if (error?.status !== 400) return;
+  // The model has no sequence with that tag there, as with I-PER after O.
+  corrections.set(sentence, token, previous);
+  await refresh();
+  report(error);
+}
+
+async function download() {
+  if (!isCurrent()) await refresh();
+  if (!isCurrent()) return;
+  const { request } = result;
+  const href = URL.createObjectURL(await api.conllu(request));
+  html("a", { href, download: `${request.model}-corrected.conllu` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  unsaved = false;
+}
+
+function onEdit() {
+  corrections.follow(input.value, input.selectionEnd);
+  clearTimeout(timer);
+  timer = setTimeout(refresh, PAUSE_MS);
+}
+
+// Takes the list of loaded models, and tags again if the chosen one has changed.
+export function useModels(loaded) {
+  const labelsOf = (list) => list.map(({ name, version }) => `${name} · v${version}`);
+  const chosen = select.value;
+  const labels = labelsOf(loaded);
+  const changed = labels.join() !== labelsOf(models).join();
+  models = loaded;
+  if (changed)
+    select.replaceChildren(...loaded.map(({ name }, i) =>
+      new Option(labels[i], name, false, name === chosen)));
+  if (changed && !byId("picker").open) refresh();
+}
+
+byId("sentences").addEventListener("click", ({ target }) => {
+  const button = target.closest(".word");
+  if (!button) return;
+  const place = placeOf(button);
+  const { tokens, rules } = result.sentences[place.index];
+  openPicker(button, result.model, { tokens, rules, token: place.token }, (tag) =>
+    correct(place, tag));
+});
+byId("sentences").addEventListener("keydown", ({ key, target }) => {
+  if (["Delete", "Backspace"].includes(key)) correct(placeOf(target), null);
+});
+byId("tag-login").addEventListener("submit", (event) => {
+  event.preventDefault();
+  api.tokens.tagging = byId("tag-token").value.trim();
+  refresh();
+});
+byId("example").addEventListener("click", () => {
+  input.value = EXAMPLE;
+  input.focus();
+  onEdit();
+});
+byId("reset").addEventListener("click", () => {
+  corrections.clear();
+  refresh();
+});
+byId("more").addEventListener("click", () => {
+  wordsShown += WORDS_PER_PAGE;
+  draw();
+});
+byId("download").addEventListener("click", () => download().catch(report));
+byId("threshold").addEventListener("change", draw);
+select.addEventListener("change", refresh);
+input.addEventListener("input", onEdit);
+addEventListener("beforeunload", (event) => {
+  if (unsaved && result?.request.allowed.length) event.preventDefault();
+});
+
+// A browser may have restored the text, or the user may have typed before this ran.
+corrections.follow(input.value, 0);
