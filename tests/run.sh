@@ -97,34 +97,14 @@ stage_bench() {
 
 stage_gpu() {
     configure strict
-    local nvcc sanitizer tool text=build/gpu-bench.txt input=lines
+    local nvcc
     nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)
     if [[ ! -x $nvcc ]]; then
         echo "build/ was configured without nvcc. Put nvcc on PATH, and remove build/." >&2
         return 1
     fi
     cmake --build --preset strict --parallel "$jobs" --target ncrf device_kernels device_threads
-    # Without a usable GPU, this stops the run with the cause.
-    echo Hello | build/ncrf tag --model deploy/models/en --backend cuda >/dev/null
-    build/tests/cuda/device_kernels
-    build/tests/cuda/device_threads
-
-    if [[ -n ${NCRF_DATA:-} ]]; then
-        text=$NCRF_DATA/ud-1.4/en/train.conllu input=conllu
-    else
-        echo "NCRF_DATA is not set, so the benchmark tags our own manual."
-        cat README.md docs/*.md >"$text"
-    fi
-    build/ncrf bench --model deploy/models/en --backend cuda --input "$input" "$text"
-
-    sanitizer=$(command -v compute-sanitizer || echo "$(dirname "$nvcc")/compute-sanitizer")
-    if [[ ! -x $sanitizer ]]; then
-        echo "compute-sanitizer is neither on PATH nor beside nvcc." >&2
-        return 1
-    fi
-    for tool in memcheck racecheck synccheck; do
-        "$sanitizer" --tool "$tool" --error-exitcode 1 build/tests/cuda/device_kernels --small
-    done
+    PATH=$PATH:$(dirname "$nvcc") tests/cuda/check.sh build
 }
 
 stages=()

@@ -72,6 +72,8 @@ ncrf_status ncrf_dataset_add(ncrf_dataset *data, ncrf_corpus *corpus, const ncrf
                              ncrf_error *err)
 {
     for (size_t t = 0; t < sentence->length; t++) {
+        if (t > 0 && t % NCRF_LONGEST_EXAMPLE == 0 && !NCRF_PUSH(corpus->ends, corpus->forms.count))
+            return ncrf_fail_memory(err);
         uint32_t tag = NCRF_NO_TAG;
         if (sentence->tags && sentence->tags[t].size)
             tag = ncrf_vocab_add(&data->tags, sentence->tags[t]);

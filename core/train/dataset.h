@@ -9,6 +9,11 @@
 
 #define NCRF_NO_TAG ((ncrf_tag)UINT16_MAX)
 
+/* A file with no sentence breaks must not become one gradient step, so longer ones are cut. */
+enum {
+    NCRF_LONGEST_EXAMPLE = 256
+};
+
 typedef struct {
     NCRF_ARRAY(uint32_t) forms;
     NCRF_ARRAY(ncrf_tag) tags;  /* Beside each form; NCRF_NO_TAG where not known. */

@@ -17,6 +17,10 @@ enum {
 
 /* Clients rely on a tag that the served model gives to this share of its own dev tokens. */
 #define RELIED_ON 0.001
+/* Text from a new field costs a model less than a quarter of its accuracy. Wrong tags cost more. */
+#define PLAUSIBLE_SHARE 0.75
+/* A dev score on fewer tokens than this is no record to hold a model to. */
+#define RECORD_TOKENS 300
 
 typedef struct {
     const ncrf_run *run;
@@ -31,6 +35,7 @@ typedef struct {
     double sum_dd, sum_dn, sum_nn; /* Over sentences of n tokens, where the candidate gains d. */
     long *gains;                   /* For each of the dataset's tags. */
     bool by_record;                /* The served model was trained on the sentences. */
+    bool capped;                   /* And the candidate's parent was not. */
     double accuracy[2], tolerance;
     ncrf_buffer reason;
 } gate;
@@ -74,19 +79,30 @@ static ncrf_status compare_on(gate *g, ncrf_example example, ncrf_error *err)
     return NCRF_OK;
 }
 
+static bool parent_has_seen(const gate *g, ncrf_example example)
+{
+    return g->run->parent && ncrf_model_has_seen(g->run->parent, g->data, example);
+}
+
 /* A model scores far better on its own training sentences, so those are left out. If they are
- * nearly all, all are used, and the served model is held to the dev score that it recorded. */
+ * nearly all, all are used, and the served model is held to the dev score that it recorded, unless
+ * the candidate has inherited the same advantage. */
 static ncrf_status compare(gate *g, ncrf_error *err)
 {
     const ncrf_sentence_list *held = &g->data->judging;
     size_t seen = 0;
-    for (size_t i = 0; i < held->count; i++)
-        seen += ncrf_model_has_seen(&g->served.model, g->data,
-                                    ncrf_corpus_get(&g->data->dev, held->items[i]));
-    g->by_record = 10 * seen > 9 * held->count;
+    size_t inherited = 0;
     for (size_t i = 0; i < held->count; i++) {
         ncrf_example example = ncrf_corpus_get(&g->data->dev, held->items[i]);
-        if (g->by_record || !ncrf_model_has_seen(&g->served.model, g->data, example))
+        seen += ncrf_model_has_seen(&g->served.model, g->data, example);
+        inherited += parent_has_seen(g, example);
+    }
+    g->by_record = 10 * seen > 9 * held->count;
+    g->capped = g->by_record && 2 * inherited < held->count;
+    for (size_t i = 0; i < held->count; i++) {
+        ncrf_example example = ncrf_corpus_get(&g->data->dev, held->items[i]);
+        if (g->by_record || !(ncrf_model_has_seen(&g->served.model, g->data, example) ||
+                              parent_has_seen(g, example)))
             NCRF_TRY(compare_on(g, example, err));
     }
     return NCRF_OK;
@@ -105,7 +121,8 @@ static void weigh(gate *g)
         (N * N);
     if (g->by_record) {
         const double p = fmin(g->accuracy[SERVED], json_number_value(served_dev(g, "accuracy")));
-        g->accuracy[SERVED] = p;
+        if (g->capped)
+            g->accuracy[SERVED] = p;
         variance = p * (1 - p) * (1 / N + 1 / fmax(json_number_value(served_dev(g, "tokens")), 1));
     }
     g->tolerance = g->run->options->gate_tolerance + 2 * sqrt(fmax(variance, 0));
@@ -124,7 +141,7 @@ static void describe_scores(gate *g)
                        "tokens, where a fall of %.2f points is allowed",
                        100 * g->accuracy[CANDIDATE],
                        ncrf_tagger_describe(g->served.tagger)->version, 100 * g->accuracy[SERVED],
-                       g->by_record ? " (capped at its dev score, as it was trained on them)" : "",
+                       g->capped ? " (capped at its dev score, as it was trained on them)" : "",
                        g->tokens, 100 * g->tolerance);
     for (size_t shown = 0; shown < MOVED_TAGS; shown++) {
         size_t most = 0;
@@ -173,17 +190,33 @@ static bool keeps_tokenizer(gate *g)
     return kept;
 }
 
+/* Sentences held out of badly tagged files are tagged as badly, and favour the model that learned
+ * from those files. The sign of it is that the served model falls far below its own record. */
+static bool tags_are_plausible(gate *g)
+{
+    const double expected = PLAUSIBLE_SHARE * json_number_value(served_dev(g, "accuracy"));
+    const double chance = 2 * sqrt(expected * (1 - expected) / (double)g->tokens);
+    const bool has_record = json_number_value(served_dev(g, "tokens")) >= RECORD_TOKENS;
+    if (g->run->options->dev || !has_record || g->accuracy[SERVED] >= expected - chance)
+        return true;
+    ncrf_buffer_add_text(&g->reason, "the training files' tags are so far from the served "
+                                     "version's that only a --dev file can judge between them: ");
+    return false;
+}
+
 static bool is_no_worse(gate *g)
 {
     if (g->tokens == 0) {
         ncrf_buffer_add_text(&g->reason, "it cannot be compared with the served version, since no "
-                                         "dev sentence outside train is left for that");
+                                         "dev sentence outside train is left for that; give --dev, "
+                                         "or more sentences");
         return false;
     }
     weigh(g);
     bool good = g->accuracy[CANDIDATE] >= g->accuracy[SERVED] - g->tolerance;
     if (!good)
         ncrf_buffer_add_text(&g->reason, "it is less accurate: ");
+    good = good && tags_are_plausible(g);
     describe_scores(g);
     return good;
 }

@@ -1,6 +1,11 @@
 #include "train/holdout.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+/* Of a very small corpus more is held out, or the gate would often have nothing to judge by. */
+#define FEWEST_HELD 12.0
+#define LARGEST_SHARE 0.3
 
 static uint64_t sentence_hash(const ncrf_dataset *data, ncrf_example example)
 {
@@ -39,11 +44,13 @@ static bool has_tags(const ncrf_tag *tags, size_t count)
 ncrf_status ncrf_hold_out(ncrf_dataset *data, const ncrf_run *run, ncrf_error *err)
 {
     const size_t total = data->train.ends.count;
+    const double share =
+        fmax(run->options->dev_share, fmin(LARGEST_SHARE, FEWEST_HELD / (double)total));
     ncrf_corpus kept = {0};
     bool ok = true;
     for (size_t s = 0; ok && s < total; s++) {
         ncrf_example example = ncrf_corpus_get(&data->train, s);
-        bool held = is_held_out(sentence_hash(data, example), run->options->dev_share);
+        bool held = is_held_out(sentence_hash(data, example), share);
         ok = ncrf_corpus_append(held ? &data->dev : &kept, example);
     }
     size_t held_out = 0;

@@ -18,8 +18,7 @@
 #include "train/weights.h"
 
 enum {
-    SAMPLE_FLOOR = 1000000, /* Tokens in the sample, however little labeled text there is. */
-    LONGEST_SAMPLED = 256   /* Tokens in one of its sentences. */
+    SAMPLE_FLOOR = 1000000 /* Tokens in the sample, however little labeled text there is. */
 };
 
 typedef struct {
@@ -97,12 +96,12 @@ static ncrf_status count_and_sample(void *context, const ncrf_sentence *sentence
     preparation *p = context;
     if (p->model->kind == NCRF_ENCODER_WINDOW)
         NCRF_TRY(ncrf_neighbours_add(&p->neighbours, sentence->tokens, sentence->length, err));
-    if (ncrf_random_unit(&p->run->random) >= p->sample_share)
-        return NCRF_OK;
-    /* A file with no line breaks is one sentence, and must not become one gradient step. */
-    for (size_t from = 0; from < sentence->length; from += LONGEST_SAMPLED) {
+    /* A file with no line breaks is one sentence, and must not be taken or left whole. */
+    for (size_t from = 0; from < sentence->length; from += NCRF_LONGEST_EXAMPLE) {
+        if (ncrf_random_unit(&p->run->random) >= p->sample_share)
+            continue;
         ncrf_sentence piece = {.tokens = sentence->tokens + from,
-                               .length = ncrf_min(sentence->length - from, LONGEST_SAMPLED)};
+                               .length = ncrf_min(sentence->length - from, NCRF_LONGEST_EXAMPLE)};
         NCRF_TRY(ncrf_dataset_add(p->data, &p->data->unlabeled, &piece, err));
     }
     return NCRF_OK;

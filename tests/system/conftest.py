@@ -28,6 +28,8 @@ def pytest_configure(config):
     # The programs read their settings from NCRF_* variables, and a developer may have some set.
     for name in [name for name in os.environ if name.startswith("NCRF_")]:
         del os.environ[name]
+    # These tests expect the CPU back end; tests/cuda has those for a GPU.
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 def pytest_collection_modifyitems(config, items):

@@ -112,3 +112,10 @@ def test_losing_the_learned_tokenizer_is_rejected(ncrf, tmp_path):
     bare = corpus.write(tmp_path / "bare.tsv", sentences)
     assert "loses the learned tokenizer" in ncrf(*flags, bare, status=1).stderr
     ncrf(*flags, corpus.write(bare, corpus.generate(300, seed=5)), "--init", tmp_path / "m")
+
+
+def test_without_dev_tags_at_random_do_not_pass(retrain):
+    rng = random.Random(2)
+    garbled = retagged(corpus.generate(400, seed=8), lambda _: rng.choice(corpus.TAGS))
+    _, versions = retrain(garbled, dev=None, status=1)
+    assert versions == ["1"]

@@ -174,3 +174,13 @@ def test_memory_does_not_follow_the_unlabeled_file(ncrf, command, corpora, tmp_p
     # Both files are past the million tokens that fill the sample for the EM steps.
     (small_peak, small_size), (large_peak, large_size) = peak_bytes(130), peak_bytes(450)
     assert large_peak - small_peak < (large_size - small_size) / 4
+
+
+def test_files_without_sentence_breaks_are_trained_on_in_pieces(ncrf, command, corpora, tmp_path):
+    tokens = [token for sentence in corpus.generate(400, seed=1) for token in sentence]
+    train = corpus.write(tmp_path / "one.tsv", [tokens])
+    raw = corpus.write(tmp_path / "one.txt", [tokens])
+    flags = ["--dev", corpora.dev, "--unlabeled", raw, "--set", "batch_size=2", *BRIEF]
+    result = ncrf(*command(*flags, train=train))
+    assert f"train: {-(-len(tokens) // 256)} sentences" in result.stderr
+    assert accuracy(ncrf, tmp_path / "models/m", corpora.test) > 0.9
