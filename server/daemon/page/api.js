@@ -7,6 +7,7 @@ async function call(path, token, options = {}) {
   if (/[^ -~]/.test(token))
     throw Object.assign(new Error("the token is wrong"), { status: 401 });
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  if (options.body) headers["Content-Type"] = "application/json";
   const response = await fetch(path, { headers, ...options }).catch(() => {
     throw new Error("the server cannot be reached");
   });
