@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
+#include "base/quota.h"
 
 /* A training step is about a millisecond, and waking a sleeping core costs a tenth of that. So a
  * thread polls for this long, giving way to any other that can run, before it sleeps. */
@@ -29,7 +31,8 @@ struct ncrf_pool {
 size_t ncrf_core_count(void)
 {
     cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+    size_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+    return ncrf_min(count, ncrf_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup"));
 }
 
 static void announce(ncrf_pool *pool)

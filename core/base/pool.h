@@ -7,7 +7,7 @@
 typedef struct ncrf_pool ncrf_pool; /* One thread at a time may use it. */
 typedef ncrf_status (*ncrf_task)(void *context, size_t index, ncrf_error *err);
 
-/* The cores that this process may run on. */
+/* The cores that this process may run on, or fewer if its cgroup's CPU quota allows fewer. */
 size_t ncrf_core_count(void);
 
 /* `threads` counts the caller; 0 means one for each core. */
