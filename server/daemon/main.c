@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/command.h"
+#include "daemon/check.h"
 #include "daemon/daemon.h"
 #include "daemon/json.h"
 
@@ -72,7 +73,7 @@ int main(int argc, char **argv)
     if (status == NCRF_OK && !arguments.answered)
         status = ncrf_daemon_options_resolve(&options, &err);
     if (status == NCRF_OK && !arguments.answered)
-        status = run(&options, &err);
+        status = options.check ? ncrf_check_ready(options.listen, &err) : run(&options, &err);
     if (status != NCRF_OK) {
         ncrf_scrub(err.message);
         (void)fprintf(stderr, "ncrfd: %s\n", err.message);

@@ -1,0 +1,70 @@
+#include "daemon/check.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#define REQUEST "GET /readyz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
+#define READY "HTTP/1.1 200"
+
+enum {
+    PATIENCE_SECONDS = 3
+};
+
+static ncrf_status ask(int fd, const struct addrinfo *place, ncrf_error *err)
+{
+    const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
+    char start[sizeof READY] = "";
+    if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) != 0 ||
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0 ||
+        connect(fd, place->ai_addr, place->ai_addrlen) != 0 ||
+        send(fd, REQUEST, strlen(REQUEST), MSG_NOSIGNAL) < 0 ||
+        recv(fd, start, strlen(READY), MSG_WAITALL) < 0) {
+        if (errno == EAGAIN || errno == EINPROGRESS)
+            errno = ETIMEDOUT;
+        return ncrf_fail_errno(err, "no answer");
+    }
+    if (strcmp(start, READY) != 0)
+        return ncrf_fail(err, NCRF_ERR_IO, "/readyz answers \"%s\"", start);
+    return NCRF_OK;
+}
+
+/* Linux takes a connection to the wildcard address for one to loopback. */
+static ncrf_status ask_each(const struct addrinfo *places, ncrf_error *err)
+{
+    ncrf_status status = NCRF_ERR_IO;
+    for (; places && status != NCRF_OK; places = places->ai_next) {
+        int fd = socket(places->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        status = fd < 0 ? ncrf_fail_errno(err, "cannot open a socket") : ask(fd, places, err);
+        if (fd >= 0)
+            (void)close(fd);
+    }
+    return status;
+}
+
+ncrf_status ncrf_check_ready(const char *address, ncrf_error *err)
+{
+    const char *colon = strrchr(address, ':');
+    if (!colon)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "listen: \"%s\" is not HOST:PORT", address);
+    int bracket = address[0] == '[' && colon[-1] == ']';
+    char host[NI_MAXHOST];
+    (void)snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * bracket,
+                   address + bracket);
+
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo *places = NULL;
+    int fault = getaddrinfo(host, colon + 1, &hints, &places);
+    if (fault)
+        return ncrf_fail(err, NCRF_ERR_IO, "cannot find %s: %s", address, gai_strerror(fault));
+    ncrf_status status = ask_each(places, err);
+    freeaddrinfo(places);
+    if (status != NCRF_OK)
+        return ncrf_fail(err, status, "%s is not ready: %s", address, err->message);
+    return NCRF_OK;
+}
