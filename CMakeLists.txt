@@ -61,6 +61,7 @@ endif()
 
 add_subdirectory(core)
 add_subdirectory(server)
+include(deploy/install.cmake)
 if(NCRF_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
