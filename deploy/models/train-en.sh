@@ -12,11 +12,12 @@ treebank=$data/ud-2/en-ewt
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# The two caps keep the snapshot under 12 MB, and the daemon under 150 MiB.
-"$ncrf" train --models "$scratch" --name en --seed 1 --threads 2 \
+# The three sizes keep the snapshot under 12 MB, and the daemon under 150 MiB.
+"$ncrf" train --models "$scratch" --name en --seed 1 --threads 1 --preset distilled \
     --train "$treebank/train.conllu" --dev "$treebank/dev.conllu" \
     --unlabeled "$data/raw/en.txt" --unlabeled-input tokens \
-    --set max_words=50000 --set max_forms=30000
+    --set vector_size=96 --set max_words=45000 --set max_forms=30000
 rm -rf "$root/deploy/models/en/1"
 cp -R "$scratch/en/1" "$root/deploy/models/en/1"
 "$ncrf" eval --model "$root/deploy/models/en" "$treebank/test.conllu"
+"$ncrf" eval --model "$root/deploy/models/en" --raw "$treebank/test.conllu"
