@@ -124,6 +124,10 @@ static size_t drop_overdue(ncrf_warden *warden)
             shutdown(ward->fd, SHUT_RDWR);
         } else if (wait == NCRF_WAIT_REQUEST) {
             point_out_hang_up(ward->fd);
+        } else if (wait == NCRF_WAIT_IDLE && ward->deadline > ward->looked_at) {
+            /* One that it missed came before the reply, so one look is enough. */
+            ward->looked_at = ward->deadline;
+            point_out_hang_up(ward->fd);
         }
     }
     pthread_mutex_unlock(&warden->lock);

@@ -27,6 +27,7 @@ typedef struct ncrf_ward {
     int fd;
     _Atomic ncrf_wait wait;
     _Atomic double deadline;
+    double looked_at; /* The patrol's: the deadline of the last idle spell that it saw. */
     LIST_ENTRY(ncrf_ward) link;
 } ncrf_ward;
 

@@ -1,6 +1,7 @@
 """Start-up, routes, logs, metrics and draining."""
 
 import fcntl
+import gzip
 import json
 import os
 import re
@@ -97,6 +98,19 @@ def test_pipelined_requests_are_answered_in_order(ncrfd, model):
             assert re.findall(rb'"tokens":\["w(\d)', stream.read()) == [
                 b"%d" % i for i in range(10)
             ]
+
+
+def test_a_client_that_has_finished_sending_gets_its_reply_and_then_the_end(ncrfd, model):
+    with Daemon(ncrfd, model.parent, idle_timeout=3600) as daemon, daemon.socket() as client:
+        client.sendall(post_head(len(BODY)) + BODY, socket.MSG_MORE)  # One packet, with the FIN.
+        client.shutdown(socket.SHUT_WR)
+        assert Reply.read(client).status == 200
+        assert client.recv(1) == b""
+
+
+def test_a_compressed_body_is_refused_as_that(server):
+    reply = server.request("POST", "/v1/tag", gzip.compress(BODY), {"Content-Encoding": "gzip"})
+    assert "compressed" in reply.problem(400)
 
 
 def test_a_burst_of_connections_is_spread_over_the_threads(ncrfd, model):

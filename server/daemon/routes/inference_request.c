@@ -1,7 +1,6 @@
 /* POST /v2/models/{name}/infer: its body, read into a request. */
 #include <endian.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "daemon/json.h"
 #include "daemon/routes/inference.h"
@@ -204,9 +203,6 @@ static ncrf_status find_json_size(const ncrf_exchange *exchange, size_t *size, n
 ncrf_status ncrf_inference_read(ncrf_inference *inference, ncrf_request_reader *fields,
                                 ncrf_exchange *exchange, size_t parse_memory, ncrf_error *err)
 {
-    const char *encoding = ncrf_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING);
-    if (encoding && strcasecmp(encoding, "identity") != 0)
-        return ncrf_fail(err, NCRF_ERR_INPUT, "the body is compressed; send it as it is");
     if (exchange->body.size == 0)
         return ncrf_fail(err, NCRF_ERR_INPUT, "the body is empty; it must be a JSON object");
     size_t size = 0;

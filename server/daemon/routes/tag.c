@@ -1,6 +1,7 @@
 /* POST /v1/tag and /v2 inference: the steps from a body to a reply, and the memory and time that
  * they may take. */
 #include <stdlib.h>
+#include <strings.h>
 
 #include "daemon/routes/inference.h"
 #include "daemon/routes/routes.h"
@@ -11,7 +12,7 @@ enum {
     TREE_RATIO = 48, /* The densest valid tree: a list of empty sentences. */
     CUT_RATIO = 112, /* The tokenizer's results and scratch, with a word in every byte. */
     RULES_RATIO = 8, /* Constraints. */
-    TEXT_RATIO = 3,  /* "\n" comes back as "\u000a", and CoNLL-U may give a word thrice. */
+    TEXT_RATIO = 6,  /* A control byte of plain text comes back as "\u0001". */
 
     /* The same, for each byte of max_body. */
     LARGEST_TREE_RATIO = 32, /* max_sentences keeps a large valid body within this. */
@@ -129,6 +130,9 @@ static ncrf_status cut_request(ncrf_exchange *exchange, tagging *state, ncrf_tag
                                ncrf_error *err)
 {
     const ncrf_request_reader *fields = &request->fields;
+    const char *encoding = ncrf_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    if (encoding && strcasecmp(encoding, "identity") != 0)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "the body is compressed; send it as it is");
     if (exchange->reply.inference)
         NCRF_TRY(ncrf_inference_read(&state->inference, &request->fields, exchange,
                                      parse_memory(exchange), err));
