@@ -9,7 +9,7 @@ info:
   version: 0.1.0
   license: {name: MIT, identifier: MIT}
 servers:
-  - url: .
+  - url: /
     description: The daemon that serves this file.
   - url: http://127.0.0.1:8080
 security: []
@@ -193,7 +193,7 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
     delete:
       operationId: cancelJob
-      summary: Cancel a job
+      summary: Cancel a job, whose record remains
       security: [{admin: []}]
       responses:
         "200": {$ref: "#/components/responses/Job", description: The job is cancelled.}

@@ -29,7 +29,8 @@ export function chart(title, points, unit = "") {
   const format = (value) => `${value.toPrecision(4)}${unit}`;
   const label = `${title}, from ${format(values[0])} to ${format(values.at(-1))}`;
 
-  const picture = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label },
+  const picture = svg("svg",
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label },
     ...up.flatMap((mark) => [
       svg("line", { x1: PLOT.left, x2: PLOT.right, y1: y(mark), y2: y(mark) }),
       svg("text", { x: PLOT.left - 8, y: y(mark) + 4, "text-anchor": "end" }, `${mark}${unit}`),
@@ -41,5 +42,6 @@ export function chart(title, points, unit = "") {
       svg("circle", { cx: x(epoch), cy: y(value), r: 3 },
         svg("title", {}, `epoch ${epoch}: ${format(value)}`))));
   return html("figure", {},
-    html("figcaption", {}, `${title} by epoch`, html("b", {}, format(values.at(-1)))), picture);
+    html("figcaption", {}, `${title} by epoch`, html("b", {}, `last ${format(values.at(-1))}`)),
+    picture);
 }

@@ -15,7 +15,8 @@ function outcomeOf({ state, progress = {}, gate = {}, ...job }) {
     progress.epoch ? `${progress.stage}, epoch ${progress.epoch}` : progress.stage,
   ];
   if (state === "succeeded") return [
-    `version ${job.version}`, Number.isFinite(job.dev_accuracy) && ` · ${percent(job.dev_accuracy, 2)}`,
+    `version ${job.version}`,
+    Number.isFinite(job.dev_accuracy) && ` · ${percent(job.dev_accuracy, 2)}`,
   ];
   if (state === "rejected" && Number.isFinite(gate.served_accuracy))
     return [`${percent(gate.candidate_accuracy, 2)} against ${percent(gate.served_accuracy, 2)}`];

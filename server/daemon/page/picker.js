@@ -71,6 +71,7 @@ export async function openPicker(button, served, { tokens, token, rules }, onCho
   byId("likely").replaceChildren(...likely.map(likelyButton));
   filter.value = "";
   listTags();
+  button.setAttribute("aria-expanded", true);
   dialog.showModal();
   position();
   byId("likely").firstChild?.focus();
@@ -91,6 +92,7 @@ dialog.addEventListener("keydown", (event) => {
   stops.at((stops.indexOf(event.target) + step) % stops.length).focus();
 });
 
+dialog.addEventListener("close", () => anchor.removeAttribute("aria-expanded"));
 filter.addEventListener("input", listTags);
 byId("picker-form").addEventListener("submit", (event) => {
   event.preventDefault();

@@ -5,8 +5,8 @@ import { byId, count, html, setText } from "./dom.js";
 import { openPicker } from "./picker.js";
 import { drawSentences, marksOf, placeOf } from "./words.js";
 
-const EXAMPLE = "The old man the boats. Time flies like an arrow, and fruit flies like a banana.\n" +
-  "She didn't book the 9:15 to Oslo, so we saw her duck out early.";
+const EXAMPLE = "We didn't book the early train to Oslo, so she drove us there.\n" +
+  "Her work shows promise. Fruit flies like a banana.";
 const PAUSE_MS = 100;
 const PATHS = 10;
 const WORDS_PER_PAGE = 2000;
@@ -99,7 +99,7 @@ async function correct({ index, token }, tag) {
 }
 
 async function download() {
-  if (!isCurrent()) await refresh();
+  await refresh(); // A new version may cut the text, and so number its words, in another way.
   if (!isCurrent()) return;
   const { request } = result;
   const href = URL.createObjectURL(await api.conllu(request));
@@ -129,7 +129,7 @@ export function useModels(loaded) {
 
 byId("sentences").addEventListener("click", ({ target }) => {
   const button = target.closest(".word");
-  if (!button) return;
+  if (!button || !isCurrent()) return;
   const place = placeOf(button);
   const { tokens, rules } = result.sentences[place.index];
   openPicker(button, result.model, { tokens, rules, token: place.token }, (tag) =>

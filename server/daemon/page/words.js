@@ -62,7 +62,8 @@ function onNextLine(from, words) {
   const centre = (word) => word.offsetLeft + word.offsetWidth / 2;
   const distance = (word) => Math.abs(centre(word) - centre(from));
   const top = words.find((word) => word.offsetTop !== from.offsetTop)?.offsetTop;
-  return words.filter((word) => word.offsetTop === top).sort((a, b) => distance(a) - distance(b))[0];
+  const line = words.filter((word) => word.offsetTop === top);
+  return line.sort((a, b) => distance(a) - distance(b))[0];
 }
 
 function destination(from, key) {

@@ -36,9 +36,14 @@ static ncrf_status submit(ncrf_exchange *exchange, ncrf_queue *queue, json_t **b
 static ncrf_status list(ncrf_exchange *exchange, ncrf_queue *queue, json_t **body, ncrf_error *err)
 {
     const char *text = query(exchange, "limit");
+    const char *cursor = query(exchange, "cursor");
+    if (MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) >
+        (text != NULL) + (cursor != NULL))
+        return ncrf_fail(err, NCRF_ERR_INPUT,
+                         "the query may give only limit and cursor, once each");
     char *end = NULL;
     size_t limit = text ? strtoull(text, &end, 10) : DEFAULT_PAGE;
-    return ncrf_queue_list(queue, query(exchange, "cursor"), end && *end ? 0 : limit, body, err);
+    return ncrf_queue_list(queue, cursor, end && *end ? 0 : limit, body, err);
 }
 
 static ncrf_status show(ncrf_exchange *exchange, ncrf_queue *queue, json_t **body, ncrf_error *err)
