@@ -77,7 +77,8 @@ static ncrf_status attempt(maker *m, size_t length, json_t *canaries, ncrf_error
     double log_sum = 0;
     NCRF_TRY(ncrf_reference_emissions(m->compiled, tokens, length, m->emissions, &unknown, err));
     NCRF_TRY(ncrf_host_link(m->compiled, tokens, length, &m->lattice, err));
-    NCRF_TRY(ncrf_lattice_viterbi(&m->lattice, m->emissions, length, path, err));
+    size_t found = 0;
+    NCRF_TRY(ncrf_lattice_nbest(&m->lattice, m->emissions, length, 1, path, &found, err));
     NCRF_TRY(ncrf_lattice_forward(&m->lattice, m->emissions, length, &log_sum, err));
     double score = ncrf_lattice_path_score(&m->lattice, m->emissions, length, path);
     return score - log_sum >= log(CLEAR_WIN) ? keep(m, tokens, path, length, canaries, err)

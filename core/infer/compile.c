@@ -256,6 +256,14 @@ static void compile_transitions(const compiler *c)
                 out->arrivals[L * out->tag_stride + j] = score;
         }
     }
+    for (size_t i = 0; i < L; i++) {
+        const int32_t *row = out->transitions + i * out->tag_stride;
+        out->highest[i] = out->lowest[i] = row[0];
+        for (size_t j = 1; j < L; j++) {
+            out->highest[i] = row[j] > out->highest[i] ? row[j] : out->highest[i];
+            out->lowest[i] = row[j] < out->lowest[i] ? row[j] : out->lowest[i];
+        }
+    }
 }
 
 /* A constant for each word changes no path's rank, so each row's best term becomes 0. */
@@ -304,6 +312,8 @@ static bool allocate(compiler *c)
     out->output = NCRF_NEW(arena, int16_t, out->hidden * out->tag_stride);
     out->output_bias = NCRF_NEW(arena, int32_t, out->tag_stride);
     out->transitions = NCRF_NEW(arena, int32_t, (L + 2) * out->tag_stride);
+    out->highest = NCRF_NEW(arena, int32_t, L);
+    out->lowest = NCRF_NEW(arena, int32_t, L);
     out->arrivals = NCRF_NEW(arena, int32_t, (L + 1) * out->tag_stride);
     out->lattice_transitions = NCRF_NEW(arena, float, (L + 2) * L);
 

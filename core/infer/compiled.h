@@ -64,6 +64,7 @@ typedef struct {
     int32_t *output_bias; /* tag_stride */
     int32_t *transitions; /* (L + 2) × tag_stride, as the lattice orders them */
     int32_t *arrivals; /* (L + 1) × tag_stride: row j has ψ(i, j) for each i; row L is the end */
+    int32_t *highest, *lowest; /* L: of each row of the transitions */
 
     float unit;                 /* What a score of 1 is worth: a power of two. */
     float temperature;          /* Probabilities are those of all scores divided by this. */

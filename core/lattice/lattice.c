@@ -14,11 +14,26 @@
 
 #include "base/vectorize.h"
 #include "lattice/links.h"
+#include "lattice/pruned.h"
 
-static double largest(const float *values, size_t count)
+enum {
+    LANES = 16
+};
+
+/* In lanes, so that the loop vectorizes. */
+NCRF_VECTORIZED static float largest(const float *values, size_t count)
 {
+    float lanes[LANES];
     float best = -INFINITY;
-    for (size_t i = 0; i < count; i++)
+    size_t i = 0;
+    for (size_t k = 0; k < LANES; k++)
+        lanes[k] = best;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t k = 0; k < LANES; k++)
+            lanes[k] = values[i + k] > lanes[k] ? values[i + k] : lanes[k];
+    for (size_t k = 0; k < LANES; k++)
+        best = lanes[k] > best ? lanes[k] : best;
+    for (; i < count; i++)
         best = values[i] > best ? values[i] : best;
     return best;
 }
@@ -76,14 +91,34 @@ NCRF_VECTORIZED static void add_outer(const double *column, const double *row, s
 }
 
 /* β_t-1 = M · ahead. Only the shared M is kept transposed. */
-static void step_back(const ncrf_lattice *lattice, const double *M, const double *ahead,
-                      double *beta)
+static void step_back(const ncrf_lattice *lattice, size_t t, const double *M, const double *ahead,
+                      double *beta, float *pruned_uses)
 {
     const size_t L = lattice->tags;
-    if (!lattice->links)
+    if (lattice->pruned)
+        ncrf_pruned_backward(lattice, lattice->alpha.items + (t - 1) * L, ahead, beta, pruned_uses);
+    else if (!lattice->links)
         multiply(ahead, M + (L + 2) * L, L, beta);
     else
         multiply_rows(M, ahead, L, beta);
+}
+
+static ncrf_status take(ncrf_lattice *lattice, const float *transitions, size_t L,
+                        double temperature, ncrf_error *err)
+{
+    const size_t size = (L + 2) * L;
+    if (!NCRF_RESERVE(lattice->factors, size + L * L) || !NCRF_RESERVE(lattice->scratch, size) ||
+        !NCRF_RESERVE(lattice->highest, L + 2))
+        return ncrf_fail_memory(err);
+    lattice->tags = L;
+    lattice->transitions = transitions;
+    lattice->links = NULL;
+    lattice->pruned = false;
+    lattice->coldness = 1 / temperature;
+    for (size_t i = 0; i < L + 2; i++)
+        lattice->highest.items[i] = largest(transitions + i * L, L);
+    lattice->shift = largest(lattice->highest.items, L + 2);
+    return NCRF_OK;
 }
 
 ncrf_status ncrf_lattice_prepare(ncrf_lattice *lattice, const float *transitions, size_t tags,
@@ -97,13 +132,7 @@ ncrf_status ncrf_lattice_prepare_tempered(ncrf_lattice *lattice, const float *tr
 {
     const size_t L = tags;
     const size_t size = (L + 2) * L;
-    if (!NCRF_RESERVE(lattice->factors, size + L * L) || !NCRF_RESERVE(lattice->scratch, size))
-        return ncrf_fail_memory(err);
-    lattice->tags = tags;
-    lattice->transitions = transitions;
-    lattice->links = NULL;
-    lattice->coldness = 1 / temperature;
-    lattice->shift = largest(transitions, size);
+    NCRF_TRY(take(lattice, transitions, L, temperature, err));
     double *M = lattice->factors.items;
     for (size_t k = 0; k < size; k++)
         M[k] = exp((transitions[k] - lattice->shift) * lattice->coldness);
@@ -113,8 +142,22 @@ ncrf_status ncrf_lattice_prepare_tempered(ncrf_lattice *lattice, const float *tr
     return NCRF_OK;
 }
 
+/* It runs at every gradient step, so it spares the transpose and the precision. */
+ncrf_status ncrf_lattice_prepare_pruned(ncrf_lattice *lattice, const float *transitions,
+                                        size_t tags, ncrf_error *err)
+{
+    if (tags <= NCRF_PRUNED_ABOVE)
+        return ncrf_lattice_prepare(lattice, transitions, tags, err);
+    NCRF_TRY(take(lattice, transitions, tags, 1, err));
+    lattice->pruned = true;
+    for (size_t k = 0; k < (tags + 2) * tags; k++)
+        lattice->factors.items[k] = expf(transitions[k] - (float)lattice->shift);
+    return NCRF_OK;
+}
+
 void ncrf_lattice_free(ncrf_lattice *lattice)
 {
+    free(lattice->highest.items);
     free(lattice->factors.items);
     free(lattice->alpha.items);
     free(lattice->evidence.items);
@@ -140,6 +183,8 @@ ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, 
         double *e = lattice->evidence.items + t * L;
         if (t == 0)
             memcpy(alpha, M + L * L, L * sizeof *alpha);
+        else if (lattice->pruned)
+            ncrf_pruned_forward(lattice, alpha - L, alpha);
         else
             multiply(alpha - L, ncrf_step_factors(lattice, t), L, alpha);
         double top = largest(emissions + t * L, L);
@@ -203,31 +248,29 @@ void ncrf_lattice_backward_linked(ncrf_lattice *lattice, double weight, float *m
     double scale = weight / dot(alpha + last * L, end, L);
     for (size_t j = 0; j < L; j++)
         beta[j] = scale * end[j];
-    if (uses) {
+    if (uses)
         add_products(alpha + last * L, beta, L, uses + (L + 1) * L);
+    const bool paired = uses && !lattice->pruned;
+    if (paired)
         memset(pairs, 0, L * L * sizeof *pairs);
-    }
     for (size_t t = last; t > 0; t--) {
         add_products(alpha + t * L, beta, L, marginals + t * L);
         for (size_t j = 0; j < L; j++)
             ahead[j] = lattice->evidence.items[t * L + j] * beta[j];
         const double *step = ncrf_step_factors(lattice, t);
-        if (uses && lattice->links)
+        if (paired && lattice->links)
             add_scaled_outer(alpha + (t - 1) * L, ahead, step, L, pairs);
-        else if (uses)
+        else if (paired)
             add_outer(alpha + (t - 1) * L, ahead, L, pairs);
         if (link_uses && lattice->links)
             use_links(lattice, t, step, ahead, link_uses);
-        step_back(lattice, step, ahead, beta);
+        step_back(lattice, t, step, ahead, beta, uses);
     }
     add_products(alpha, beta, L, marginals);
-    if (uses) {
+    if (uses)
         add_products(alpha, beta, L, uses + L * L);
-        if (!lattice->links)
-            add_products(pairs, M, L * L, uses);
-        for (size_t k = 0; lattice->links && k < L * L; k++)
-            uses[k] += (float)pairs[k];
-    }
+    for (size_t k = 0; paired && k < L * L; k++)
+        uses[k] += (float)(lattice->links ? pairs[k] : pairs[k] * M[k]);
 }
 
 void ncrf_lattice_confidence(ncrf_lattice *lattice, const ncrf_tag *path, float *confidence)
@@ -246,7 +289,7 @@ void ncrf_lattice_confidence(ncrf_lattice *lattice, const ncrf_tag *path, float 
         for (size_t j = 0; j < L; j++)
             ahead[j] = lattice->evidence.items[t * L + j] * beta[j];
         if (t > 0)
-            step_back(lattice, ncrf_step_factors(lattice, t), ahead, beta);
+            step_back(lattice, t, ncrf_step_factors(lattice, t), ahead, beta, NULL);
     }
 }
 

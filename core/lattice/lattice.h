@@ -13,6 +13,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+enum {
+    NCRF_PRUNED_ABOVE = 64 /* With more, it pays to pass over the tags that are far behind. */
+};
+
 typedef struct {
     ncrf_tag from, to;
 } ncrf_pair;
@@ -29,8 +33,10 @@ typedef struct {
 typedef struct {
     size_t tags, length;
     const float *transitions;
-    double coldness;             /* 1 / temperature */
-    double shift;                /* The largest transition score. */
+    double coldness; /* 1 / temperature */
+    double shift;    /* The largest transition score. */
+    bool pruned;
+    NCRF_ARRAY(float) highest;   /* The largest of each row of the transitions. */
     NCRF_ARRAY(double) factors;  /* exp(transitions - shift), then its L × L part transposed */
     NCRF_ARRAY(double) alpha;    /* T × L */
     NCRF_ARRAY(double) evidence; /* T × L */
@@ -51,6 +57,11 @@ ncrf_status ncrf_lattice_prepare(ncrf_lattice *lattice, const float *transitions
 /* The same, but sums and probabilities are those of all scores divided by `temperature`. */
 ncrf_status ncrf_lattice_prepare_tempered(ncrf_lattice *lattice, const float *transitions,
                                           size_t tags, double temperature, ncrf_error *err);
+/* For training. With more than NCRF_PRUNED_ABOVE tags, sums then take the transitions out of a tag
+ * as 0 wherever it holds under 1% of α. No path is lost, and a position costs L steps for each tag
+ * above that, in place of L². Maxima stay exact. Not with links. */
+ncrf_status ncrf_lattice_prepare_pruned(ncrf_lattice *lattice, const float *transitions,
+                                        size_t tags, ncrf_error *err);
 void ncrf_lattice_free(ncrf_lattice *lattice);
 
 /* Makes the groups in row t of `groups`, which is length × width with width > 0, add to the step

@@ -27,6 +27,18 @@ typedef struct {
     size_t count, wanted;
 } search;
 
+/* What the top tag gives every next one. A tag that cannot give more to any need not be tried. */
+static double assured(const float *transitions, const double *previous, size_t L)
+{
+    size_t top = 0;
+    for (size_t i = 1; i < L; i++)
+        top = previous[i] > previous[top] ? i : top;
+    float lowest = INFINITY;
+    for (size_t j = 0; j < L; j++)
+        lowest = transitions[top * L + j] < lowest ? transitions[top * L + j] : lowest;
+    return previous[top] + lowest;
+}
+
 /* best[t][j] = emissions[t][j] + max_i (best[t-1][i] + transitions[i][j]) */
 NCRF_VECTORIZED static void fill_best(ncrf_lattice *lattice, const float *emissions, size_t T)
 {
@@ -36,11 +48,16 @@ NCRF_VECTORIZED static void fill_best(ncrf_lattice *lattice, const float *emissi
         best[j] = (double)lattice->transitions[L * L + j] + emissions[j];
     for (size_t t = 1; t < T; t++) {
         const float *transitions = ncrf_step_scores(lattice, t);
+        const double floor = L > NCRF_PRUNED_ABOVE && !lattice->links
+                                 ? assured(transitions, best + (t - 1) * L, L)
+                                 : -INFINITY;
         double *restrict row = best + t * L;
         for (size_t j = 0; j < L; j++)
             row[j] = -INFINITY;
         for (size_t i = 0; i < L; i++) {
             const double previous = best[(t - 1) * L + i];
+            if (previous + lattice->highest.items[i] < floor)
+                continue;
             for (size_t j = 0; j < L; j++) {
                 double score = previous + transitions[i * L + j];
                 row[j] = score > row[j] ? score : row[j];

@@ -44,7 +44,7 @@ static ncrf_status forward_ensemble(const sweep *s, ncrf_shard *shard, ncrf_erro
                 (k ? shard->mean.items[i] : 0) + phi->values[i] / (float)(s->others + 1);
     }
     memcpy(phi->values, shard->mean.items, ncrf_matrix_size(phi) * sizeof(float));
-    return ncrf_lattice_prepare(&shard->lattice, s->mean_transitions, phi->cols, err);
+    return ncrf_lattice_prepare_pruned(&shard->lattice, s->mean_transitions, phi->cols, err);
 }
 
 static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
@@ -106,7 +106,9 @@ static ncrf_status find_marginals(const sweep *s, const place *at, ncrf_error *e
 
 static ncrf_status find_path(const place *at, ncrf_tag *path, ncrf_error *err)
 {
-    return ncrf_lattice_viterbi(&at->shard->lattice, at->scores, at->example.length, path, err);
+    size_t found = 0;
+    return ncrf_lattice_nbest(&at->shard->lattice, at->scores, at->example.length, 1, path, &found,
+                              err);
 }
 
 /* Hard EM takes the best path for certain. */

@@ -158,7 +158,11 @@ ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
             return ncrf_fail_memory(err);
         add_inputs(shard, trainer, item, noise);
     }
-    NCRF_TRY(ncrf_lattice_prepare(&shard->lattice, weights->part[NCRF_TRANSITIONS].values, L, err));
+    /* Pruning takes transitions as 0, which is where a network's start, and far from an HMM's. */
+    const float *transitions = weights->part[NCRF_TRANSITIONS].values;
+    NCRF_TRY(trainer->model->kind == NCRF_ENCODER_NONE
+                 ? ncrf_lattice_prepare(&shard->lattice, transitions, L, err)
+                 : ncrf_lattice_prepare_pruned(&shard->lattice, transitions, L, err));
     const ncrf_network *network = ncrf_network_of(trainer->model->kind);
     return network->forward(shard, trainer, weights, noise ? noise->dropout : 0, err);
 }

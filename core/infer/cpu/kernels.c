@@ -149,12 +149,44 @@ INLINE void step_tile(const ncrf_compiled *compiled, const int32_t *previous, in
         next[first + v] += best[v] - base;
 }
 
+/* The same sums from fewer rows. The top tag gives every next one at least `assured`, and most tags
+ * are so far behind that they cannot give more to any. */
+static void step_pruned(const ncrf_compiled *compiled, const int32_t *previous, ints *next)
+{
+    const size_t L = compiled->tags.count;
+    const size_t stride = compiled->tag_stride / LANES;
+    const size_t vectors = tag_vectors(compiled);
+    const ints *transitions = (const ints *)compiled->transitions;
+    size_t top = 0;
+    int32_t peak = previous[0];
+    for (size_t i = 1; i < L; i++) {
+        top = previous[i] > peak ? i : top;
+        peak = previous[i] > peak ? previous[i] : peak;
+    }
+    const int32_t assured = peak + compiled->lowest[top];
+    ints best[NCRF_MAX_TAGS / LANES];
+    for (size_t v = 0; v < vectors; v++)
+        best[v] = splat(peak) + transitions[top * stride + v];
+    for (size_t i = 0; i < L; i++) {
+        if (previous[i] + compiled->highest[i] <= assured)
+            continue;
+        const ints from = splat(previous[i]);
+        for (size_t v = 0; v < vectors; v++)
+            best[v] = max_ints(best[v], from + transitions[i * stride + v]);
+    }
+    const ints base = splat(previous[0]);
+    for (size_t v = 0; v < vectors; v++)
+        next[v] += best[v] - base;
+}
+
 static void forward(const ncrf_compiled *compiled, const int32_t *previous, size_t count,
                     int32_t *scores)
 {
     const size_t stride = compiled->tag_stride;
     for (int32_t *row = scores; row < scores + count * stride; row += stride) {
-        if (previous) {
+        if (previous && compiled->tags.count > NCRF_PRUNED_ABOVE) {
+            step_pruned(compiled, previous, (ints *)row);
+        } else if (previous) {
             FOR_EACH_TILE(tag_vectors(compiled), step_tile, compiled, previous, (ints *)row)
         } else {
             const ints *start =
