@@ -91,12 +91,18 @@ static bool can_run(const ncrf_batcher *batcher, const ncrf_job *job)
            (fits(batcher, job) && batcher->stalled_memory <= batcher->options->max_work_memory / 4);
 }
 
+/* Bulky jobs start in order, or a stream of lesser ones would keep the memory from a greater one.
+ * One that needs more than there is waits for an idle moment, and holds no other back. */
 static ncrf_job *first_runnable(const ncrf_batcher *batcher)
 {
-    ncrf_job *job = TAILQ_FIRST(&batcher->queue);
-    while (job && !can_run(batcher, job))
-        job = TAILQ_NEXT(job, link);
-    return job;
+    bool one_waits = false;
+    for (ncrf_job *job = TAILQ_FIRST(&batcher->queue); job; job = TAILQ_NEXT(job, link)) {
+        const bool in_line = job->stage == NCRF_JOB_PREPARE && is_bulky(job);
+        if (!(in_line && one_waits) && can_run(batcher, job))
+            return job;
+        one_waits |= in_line && job->memory <= batcher->options->max_work_memory;
+    }
+    return NULL;
 }
 
 static void enqueue(ncrf_batcher *batcher, ncrf_job *job)

@@ -89,6 +89,21 @@ def test_a_full_queue_refuses_at_once_and_recovers(ncrfd, model):
         assert daemon.post(SMALL.ljust(MIB)).status == 200
 
 
+def test_a_large_request_that_waits_for_memory_is_passed_only_by_small_ones(ncrfd, model):
+    """The largest body is given 512 MiB, for which an unread reply leaves no room."""
+    with (
+        Daemon(ncrfd, model.parent, max_work_memory=513 * MIB) as daemon,
+        send_and_do_not_read(daemon) as stuck,
+        send(daemon, SMALL.ljust(8 * MIB)) as largest,
+    ):
+        daemon.wait_for_metric("ncrf_queued_requests", 1)
+        with send(daemon, SMALL.ljust(MIB)) as later:
+            daemon.wait_for_metric("ncrf_queued_requests", 2)
+            assert daemon.post(SMALL.ljust(MIB // 8)).status == 200
+            assert daemon.metrics()["ncrf_queued_requests"] == 2
+            assert [Reply.read(client).status for client in (stuck, largest, later)] == [200] * 3
+
+
 def test_a_client_that_hangs_up_while_queued_leaves_nothing_behind(ncrfd, model):
     with Daemon(ncrfd, model.parent, max_work_memory=1) as daemon:
         with send_and_do_not_read(daemon), send(daemon, LARGE):
