@@ -5,8 +5,8 @@ import { byId, count, html, setText } from "./dom.js";
 import { openPicker } from "./picker.js";
 import { drawSentences, marksOf, placeOf } from "./words.js";
 
-const EXAMPLE = "We didn't book the early train to Oslo, so she drove us there.\n" +
-  "Her work shows promise. Fruit flies like a banana.";
+const EXAMPLE = "We didn't book the early train to Oslo, so she drove.\n" +
+  "The dog barks echo. Fruit flies like a banana.";
 const PAUSE_MS = 100;
 const PATHS = 10;
 const WORDS_PER_PAGE = 2000;
