@@ -4,7 +4,7 @@
 # Installs what is missing, then runs the stages named, or else all but the last of these:
 #   lint    clang-format, ruff, shellcheck, and the order of core's layers
 #   unit    the strict build in build/, and its unit tests
-#   system  the built programs, driven by pytest; --long adds the soaks and races
+#   system  the built programs, driven by pytest; --long adds soaks, races, browser and containers
 #   asan    the unit tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   tsan    the unit tests named *_threads under ThreadSanitizer
 #   tidy    clang-tidy
@@ -22,7 +22,10 @@ cd "$(dirname "$self")/.."
 source deploy/packages.sh
 
 unit_packages=(libcmocka-dev ninja-build)
-test_packages=(clang-format-14 clang-tidy-14 shellcheck git python3 python3-venv redis-server)
+test_packages=(clang-format-14 clang-tidy-14 shellcheck git python3 python3-venv redis-server curl
+    strace)
+long_packages=(chromium nginx-light openssl buildah mmdebstrap haproxy prometheus systemd dpkg-dev
+    file)
 all_stages=(lint unit system asan tsan tidy)
 venv=$PWD/.cache/venv
 jobs=$(nproc)
@@ -39,6 +42,17 @@ install_python_packages() {
     cp tests/requirements.txt "$venv/requirements.txt"
 }
 
+install_long_tools() {
+    install_packages "${long_packages[@]}"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+        -r tests/requirements-long.txt
+    # Debian's builds of these are too old for our files. Without them, their tests skip.
+    if command -v micromamba >/dev/null && [[ ! -d .cache/tools ]]; then
+        micromamba create --quiet --yes --prefix "$PWD/.cache/tools" --channel conda-forge \
+            kustomize docker-compose
+    fi
+}
+
 configure() {
     cmake --preset "$1" --log-level=WARNING >/dev/null
 }
@@ -53,7 +67,8 @@ stage_lint() {
         -exec clang-format-14 --dry-run --Werror {} +
     "$venv/bin/python" -m ruff check tests
     "$venv/bin/python" -m ruff format --check tests
-    find .ci/run deploy tests \( -name '*.sh' -o -name run \) -exec shellcheck -x {} +
+    find .ci/run deploy tests \( -name '*.sh' -o -name run -o -path 'deploy/debian/*' \) \
+        -exec shellcheck -x {} +
     "$venv/bin/python" tests/check_layers.py
 }
 
@@ -128,6 +143,7 @@ if [[ ${stages[*]} == gpu ]]; then
 else
     install_packages "${build_packages[@]}" "${unit_packages[@]}" "${test_packages[@]}"
     install_python_packages
+    ((${#long[@]} == 0)) || install_long_tools
 fi
 for stage in "${stages[@]}"; do
     echo "== $stage"
