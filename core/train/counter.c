@@ -33,8 +33,9 @@ static bool grow(ncrf_counter *counter)
             grown.counts[at] = counter->counts[i];
         }
     }
-    ncrf_counter_free(counter);
+    ncrf_counter old = *counter;
     *counter = grown;
+    ncrf_counter_free(&old);
     return true;
 }
 

@@ -211,3 +211,20 @@ def test_upos_with_features(ncrf, tmp_path):
     fresh = ncrf("tag", "--model", tmp_path / "m", "--input", "tokens", stdin=corpus.lines(chosen))
     got = [line.split("\t") for line in fresh.stdout.splitlines() if "\t" in line]
     assert [(r[3], r[4], r[5]) for r in got] == [(r[3], "_", r[5]) for s in chosen for r in rows(s)]
+
+
+@pytest.mark.parametrize("method", ["ncrf-ae", "hmm"])
+def test_many_tags_whose_transitions_matter(ncrf, tmp_path, method):
+    """Only the tag before it tells the tag of `next`."""
+    rng = random.Random(1)
+    numbers = [rng.choices(range(40), k=3) for _ in range(300)]
+    sentences = [
+        [r for n in s for r in [("w" * (n + 1), f"A{n}"), ("next", f"B{n}")]] for s in numbers
+    ]
+    file = write(tmp_path / "train", sentences)
+    flags = ["--train", file, "--dev", file, "--set", "window=1", "--set", "max_epochs=8"]
+    train(ncrf, tmp_path, *flags, method=method)
+    found = score(ncrf, tmp_path, file)
+    assert len(found["tags"]) == 80
+    assert found["accuracy"] > 0.98
+    assert score(ncrf, tmp_path, file, "--backend", "reference") == found
