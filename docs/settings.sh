@@ -29,7 +29,7 @@ Every setting has a key. Each source below beats those above it.
 - `--flag=value` works too, and `--` ends the flags.
 TEXT
 
-for command in train eval tag bench models jobs worker; do
+for command in train eval tag bench select models jobs worker; do
     echo
     "$build/ncrf" "$command" --help=markdown
 done
