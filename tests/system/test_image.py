@@ -1,5 +1,6 @@
 """The Dockerfile, built by Buildah on a base made from Debian's packages, so with no registry."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -111,16 +112,19 @@ def test_the_image_seeds_an_empty_volume(container):
     run(*container.command("ncrf", "models", "verify", "--models", "/models/other", "en"))
 
 
+def unused_libraries(_folder, names: list[str]) -> list[str]:
+    """cuBLAS and its like, which are gigabytes."""
+    return [name for name in names if re.match(r"lib(?!cuda|culibos|nvvm).*\.(so|a$)", name)]
+
+
 def test_the_cuda_target_builds_and_serves_without_a_gpu(buildah, tmp_path):
     """This machine's toolkit stands in for NVIDIA's image."""
     toolkit = Path(shutil.which("nvcc") or pytest.skip("needs nvcc")).resolve().parents[1]
     if toolkit != Path("/usr/local/cuda-13.0"):
         pytest.skip("needs the CUDA toolkit in /usr/local/cuda-13.0")
-    parts = ["bin/*", "nvvm", "include", "lib64", "targets/*/include", "targets/*/lib/libcudart*"]
-    parts += ["targets/*/lib/libcudadevrt.a", "targets/*/lib/libculibos.a"]
     stand_in = buildah.container("scratch")
-    paths = [path for part in parts for path in toolkit.glob(part)]
-    run("cp", "-a", "--parents", *paths, buildah.mount(stand_in))
+    copy = buildah.mount(stand_in) / toolkit.relative_to("/")
+    shutil.copytree(toolkit, copy, symlinks=True, ignore=unused_libraries)
     buildah("commit", "--rm", stand_in, "localhost/toolkit")
 
     flags = ["--build-arg", "CUDA_TOOLKIT=localhost/toolkit"]
