@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <netdb.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
+
+#include "daemon/listener.h"
 
 #define REQUEST "GET /readyz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
 #define READY "HTTP/1.1 200"
@@ -49,19 +49,8 @@ static ncrf_status ask_each(const struct addrinfo *places, ncrf_error *err)
 
 ncrf_status ncrf_check_ready(const char *address, ncrf_error *err)
 {
-    const char *colon = strrchr(address, ':');
-    if (!colon)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "listen: \"%s\" is not HOST:PORT", address);
-    int bracket = address[0] == '[' && colon[-1] == ']';
-    char host[NI_MAXHOST];
-    (void)snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * bracket,
-                   address + bracket);
-
-    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *places = NULL;
-    int fault = getaddrinfo(host, colon + 1, &hints, &places);
-    if (fault)
-        return ncrf_fail(err, NCRF_ERR_IO, "cannot find %s: %s", address, gai_strerror(fault));
+    NCRF_TRY(ncrf_resolve_address(address, &places, err));
     ncrf_status status = ask_each(places, err);
     freeaddrinfo(places);
     if (status != NCRF_OK)

@@ -67,9 +67,8 @@ static const struct addrinfo *choose_place(const struct addrinfo *places)
     return places;
 }
 
-ncrf_status ncrf_listen(const char *address, ncrf_listener *listener, ncrf_error *err)
+ncrf_status ncrf_resolve_address(const char *address, struct addrinfo **places, ncrf_error *err)
 {
-    listener->fd = -1;
     char host[NI_MAXHOST];
     const char *port = split_address(address, host);
     if (!port)
@@ -77,11 +76,18 @@ ncrf_status ncrf_listen(const char *address, ncrf_listener *listener, ncrf_error
                          "listen: \"%s\" is not HOST:PORT, as in 127.0.0.1:8080 or [::1]:8080",
                          address);
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    struct addrinfo *places = NULL;
-    int fault = getaddrinfo(host, port, &hints, &places);
+    int fault = getaddrinfo(host, port, &hints, places);
     if (fault)
-        return ncrf_fail(err, NCRF_ERR_IO, "cannot listen on %s: %s", address, gai_strerror(fault));
+        return ncrf_fail(err, NCRF_ERR_IO, "listen: cannot find %s: %s", address,
+                         gai_strerror(fault));
+    return NCRF_OK;
+}
 
+ncrf_status ncrf_listen(const char *address, ncrf_listener *listener, ncrf_error *err)
+{
+    listener->fd = -1;
+    struct addrinfo *places = NULL;
+    NCRF_TRY(ncrf_resolve_address(address, &places, err));
     ncrf_status status = NCRF_OK;
     if (!bind_to(listener, choose_place(places))) {
         status = ncrf_fail_errno(err, "cannot listen on %s", address);
