@@ -3,10 +3,11 @@
  *   1. make .staging/<job>.<attempt>, and move the folders of earlier attempts away;
  *   2. look for the job among the published versions;
  *   3. check the lease;
- *   4. train, and rename the folder.
+ *   4. train, seal the job in the queue, and rename the folder.
  *
  * If step 3 passes, any later attempt starts after step 1, and so finds either this folder, which
- * it takes away, or the version that it became. */
+ * it takes away, or the version that it became. A cancel needs no worker to end a job that is not
+ * sealed, because it takes the lease that sealing needs. */
 #include <math.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -45,13 +46,15 @@ static ncrf_status check_wanted(const attempt *a, ncrf_error *err)
     return NCRF_OK;
 }
 
+typedef ncrf_status lease_call(ncrf_queue *queue, ncrf_lease *lease, ncrf_error *err);
+
 /* Waits out a queue that is down. */
-static ncrf_status confirm_lease(attempt *a, ncrf_error *err)
+static ncrf_status confirm_lease(attempt *a, lease_call *call, ncrf_error *err)
 {
     cli_worker_state *worker = a->worker;
     ncrf_status status = NCRF_OK;
     do
-        status = ncrf_queue_check(worker->queue, a->lease, err);
+        status = call(worker->queue, a->lease, err);
     while (!cli_worker_reached(worker, status, err) &&
            !cli_worker_stopping(worker, worker->options->poll_interval));
     return status == NCRF_ERR_CANCELLED ? status : check_wanted(a, err);
@@ -155,7 +158,7 @@ static ncrf_status run(attempt *a, ncrf_error *err)
     NCRF_TRY(ncrf_store_find_job(a->model_dir.text, lease->id, &a->version, err));
     if (a->version)
         return NCRF_OK;
-    NCRF_TRY(confirm_lease(a, err));
+    NCRF_TRY(confirm_lease(a, ncrf_queue_check, err));
     if (lease->crashes > a->worker->options->retries)
         return ncrf_fail(err, NCRF_ERR_LIMIT,
                          "gave up after %zu attempts that crashed; the last one's worker died or "
@@ -167,7 +170,7 @@ static ncrf_status run(attempt *a, ncrf_error *err)
     if (status == NCRF_ERR_REJECTED)
         keep_rejected(a);
     NCRF_TRY(status);
-    NCRF_TRY(confirm_lease(a, err)); /* Only to honour a late cancel: the folder is the fence. */
+    NCRF_TRY(confirm_lease(a, ncrf_queue_seal, err));
     return ncrf_staging_publish(a->staging, &a->version, err);
 }
 

@@ -34,6 +34,7 @@ enum {
  * cancel     id                                 the job
  * claim      lease, span                        the job, if one is free
  * check      id, lease                          the job, if the lease holds
+ * seal       id, lease                          the same
  * renew      id, lease, span, report            the same
  * settle     id, lease, state, report, crashes  the same
  * prune      span                               none

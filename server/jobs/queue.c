@@ -141,9 +141,26 @@ ncrf_status ncrf_queue_submit(ncrf_queue *queue, ncrf_str request, const char *k
     return drop_on_failure(status, record);
 }
 
+/* With no worker left, only a reader can notice that a cancelled job's lease has run out. If this
+ * fails, the record is still true. */
+static void repeat_cancel(ncrf_queue *queue, json_t *record)
+{
+    if (ncrf_record_state(record) != NCRF_RUNNING || !json_object_get(record, "cancel_requested"))
+        return;
+    const char *id = json_string_value(json_object_get(record, "id"));
+    json_t *later = NULL;
+    if (fetch(queue, "cancel", ARGUMENTS({"id", id}), &later, &(ncrf_error){0}) == NCRF_OK &&
+        ncrf_record_state(later) == NCRF_CANCELLED &&
+        json_object_set(record, "finished", json_object_get(later, "finished")) == 0)
+        (void)json_object_set(record, "state", json_object_get(later, "state"));
+    json_decref(later);
+}
+
 ncrf_status ncrf_queue_get(ncrf_queue *queue, const char *id, json_t **record, ncrf_error *err)
 {
-    return fetch(queue, "get", ARGUMENTS({"id", id}), record, err);
+    NCRF_TRY(fetch(queue, "get", ARGUMENTS({"id", id}), record, err));
+    repeat_cancel(queue, *record);
+    return NCRF_OK;
 }
 
 typedef struct {
@@ -185,7 +202,11 @@ ncrf_status ncrf_queue_list(ncrf_queue *queue, const char *cursor, size_t limit,
     ncrf_call call = {"list",
                       ARGUMENTS({"before", cursor ? cursor : end.text}, {"count", count.text}),
                       add_to_page, &(listing){*page, limit, 0}};
-    return drop_on_failure(run(queue, call, err), page);
+    NCRF_TRY(drop_on_failure(run(queue, call, err), page));
+    const json_t *jobs = json_object_get(*page, "jobs");
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        repeat_cancel(queue, json_array_get(jobs, i));
+    return NCRF_OK;
 }
 
 ncrf_status ncrf_queue_cancel(ncrf_queue *queue, const char *id, json_t **record, ncrf_error *err)
@@ -285,6 +306,11 @@ static ncrf_status run_leased(ncrf_queue *queue, const char *operation, ncrf_lea
 ncrf_status ncrf_queue_check(ncrf_queue *queue, ncrf_lease *lease, ncrf_error *err)
 {
     return run_leased(queue, "check", lease, NCRF_RUNNING, NULL, err);
+}
+
+ncrf_status ncrf_queue_seal(ncrf_queue *queue, ncrf_lease *lease, ncrf_error *err)
+{
+    return run_leased(queue, "seal", lease, NCRF_RUNNING, NULL, err);
 }
 
 ncrf_status ncrf_queue_renew(ncrf_queue *queue, ncrf_lease *lease, const json_t *report,

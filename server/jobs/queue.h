@@ -45,8 +45,9 @@ ncrf_status ncrf_queue_get(ncrf_queue *queue, const char *id, json_t **record, n
 ncrf_status ncrf_queue_list(ncrf_queue *queue, const char *cursor, size_t limit, json_t **page,
                             ncrf_error *err);
 
-/* Ends a queued job. A running one is only marked, because it takes a worker to tell whether it has
- * published. A job that has ended in another way is NCRF_ERR_REJECTED. */
+/* Ends a queued job, and marks a running one for its worker to stop. If the lease has run out, this
+ * or a later get or list ends it, unless it is sealed: it takes a worker to tell whether that one
+ * has published. A job that has ended in another way is NCRF_ERR_REJECTED. */
 ncrf_status ncrf_queue_cancel(ncrf_queue *queue, const char *id, json_t **record, ncrf_error *err);
 
 /* Forgets the jobs that ended more than `seconds` ago, and their keys. */
@@ -63,9 +64,9 @@ typedef struct {
 
 ncrf_status ncrf_queue_measure(ncrf_queue *queue, ncrf_queue_stats *stats, ncrf_error *err);
 
-/* The right to run one attempt at a job. It holds until another is given out, which can happen once
- * it has gone `seconds` without renewal. The calls that take one then fail with
- * NCRF_ERR_CANCELLED, and change nothing. */
+/* The right to run one attempt at a job. Once it has gone `seconds` without renewal, it is lost to
+ * the next claim or cancel. The calls that take one then fail with NCRF_ERR_CANCELLED, and change
+ * nothing. */
 typedef struct {
     char id[NCRF_MAX_JOB_ID + 1];
     char token[sizeof "0123456789abcdef"];
@@ -81,6 +82,8 @@ typedef struct {
 ncrf_status ncrf_queue_claim(ncrf_queue *queue, double seconds, ncrf_lease *lease, ncrf_error *err);
 /* Only reads. */
 ncrf_status ncrf_queue_check(ncrf_queue *queue, ncrf_lease *lease, ncrf_error *err);
+/* Records, for good, that the job may have published. An attempt must do so before it does. */
+ncrf_status ncrf_queue_seal(ncrf_queue *queue, ncrf_lease *lease, ncrf_error *err);
 /* The members of `report` show in the job's record, in place of those of the report before. */
 ncrf_status ncrf_queue_renew(ncrf_queue *queue, ncrf_lease *lease, const json_t *report,
                              ncrf_error *err);

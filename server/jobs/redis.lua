@@ -128,7 +128,8 @@ end
 function operations.cancel()
   local state = field(a.id, 'state')
   if state == 'queued' or state == 'running' then call('HSET', job(a.id), 'cancel', 1) end
-  if state == 'queued' then move(a.id, 'cancelled') end
+  local lapsed = state == 'running' and tonumber(field(a.id, 'expires')) < now
+  if state == 'queued' or lapsed and not field(a.id, 'sealed') then move(a.id, 'cancelled') end
   return rows {a.id}
 end
 
@@ -147,6 +148,8 @@ function operations.claim()
 end
 
 operations.check = leased(function() end)
+
+operations.seal = leased(function() call('HSET', job(a.id), 'sealed', 1) end)
 
 operations.renew = leased(function()
   call('HSET', job(a.id), 'expires', now + a.span, 'report', a.report)

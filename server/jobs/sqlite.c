@@ -18,6 +18,7 @@ static const char schema[] =
     "  model TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'queued', request TEXT NOT NULL,"
     "  report TEXT, attempts INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0,"
     "  cancel INTEGER NOT NULL DEFAULT 0, lease TEXT, expires INTEGER,"
+    "  sealed INTEGER NOT NULL DEFAULT 0,"
     "  created INTEGER NOT NULL, started INTEGER, finished INTEGER);"
     "CREATE INDEX lines ON jobs (finished, model, place);"
     "CREATE TABLE outcomes (state TEXT PRIMARY KEY, count INTEGER NOT NULL);"
@@ -47,9 +48,10 @@ static const operation operations[] = {
     {"get", false, SELECT_JOBS "id = :id"},
     {"list", false, SELECT_JOBS "place < :before ORDER BY place DESC LIMIT :count"},
     {"cancel", true,
-     "UPDATE jobs SET cancel = 1 WHERE id = :id AND finished IS NULL;"
-     "UPDATE jobs SET state = 'cancelled', finished = :now"
-     "  WHERE id = :id AND state = 'queued';" SELECT_JOBS "id = :id"},
+     "UPDATE jobs SET cancel = 1 WHERE id = :id AND finished IS NULL AND NOT cancel;"
+     "UPDATE jobs SET state = 'cancelled', finished = :now, lease = NULL, expires = NULL"
+     "  WHERE id = :id AND (state = 'queued' OR (expires < :now AND NOT sealed));" SELECT_JOBS
+     "id = :id"},
     {"claim", true,
      "UPDATE jobs SET crashes = crashes + (state = 'running'), state = 'running', report = NULL,"
      "  attempts = attempts + 1, lease = :lease, expires = :now + :span, started = :now "
@@ -57,6 +59,7 @@ static const operation operations[] = {
      "  AND place IN (SELECT min(place) FROM jobs WHERE finished IS NULL GROUP BY model)) "
      "RETURNING" CELLS},
     {"check", false, SELECT_JOBS LEASED},
+    {"seal", true, "UPDATE jobs SET sealed = 1 WHERE " LEASED " RETURNING" CELLS},
     {"renew", true,
      "UPDATE jobs SET expires = :now + :span, report = :report WHERE " LEASED " RETURNING" CELLS},
     {"settle", true,

@@ -29,9 +29,9 @@ class Sqlite:
     def connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self.path, timeout=PATIENCE, isolation_level=None)
 
-    def hang(self, lock="EXCLUSIVE"):
+    def hang(self):
         self._holder = self.connect()
-        self._holder.execute(f"BEGIN {lock}")
+        self._holder.execute("BEGIN EXCLUSIVE")
 
     def resume(self):
         self._holder.close()

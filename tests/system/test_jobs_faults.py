@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
@@ -61,6 +62,18 @@ def test_a_killed_worker_takes_its_child_along_and_its_job_is_taken_over(site):
     assert (site.published(), site.staged()) == ({1: job}, [])
 
 
+def test_a_cancelled_job_ends_though_no_worker_is_left(site):
+    worker = site.worker(lease=LEASE)
+    job = site.submit(settings=ENDLESS)
+    worker.wait_for("job_started")
+    worker.kill()
+    assert site.admin("DELETE", f"/v1/jobs/{job}").status in (200, 202)
+    wait_until(
+        lambda: site.admin("GET", "/v1/jobs").json()["jobs"][0]["state"] == "cancelled", "its end"
+    )
+    assert "finished" in site.job(job)
+
+
 def test_a_job_that_kills_its_workers_ends(site):
     worker = site.worker(lease=LEASE)
     job = site.submit(settings=ENDLESS)
@@ -71,19 +84,22 @@ def test_a_job_that_kills_its_workers_ends(site):
 
 
 @pytest.mark.parametrize("site", [Sqlite], indirect=True, ids=["sqlite"])
-@pytest.mark.parametrize("cancel", [False, pytest.param(True, marks=pytest.mark.long)])
+@pytest.mark.parametrize("cancel", [False, True])
 def test_death_between_the_rename_and_the_acknowledgement(site, cancel):
-    worker = site.worker(lease=3)
-    job = site.submit(settings=SLOW)
-    child = hold_child(worker, job)
-    site.queue.hang("IMMEDIATE")  # The worker can still check its lease, but write nothing.
-    os.kill(child, signal.SIGCONT)
-    wait_until(site.published, "the rename")
-    worker.kill()
-    site.queue.resume()
-    assert site.job(job)["state"] == "running"
+    job = site.submit()
+    with closing(site.queue.connect()) as database:
+        database.execute(
+            "CREATE TRIGGER deaf BEFORE UPDATE OF finished ON jobs"
+            " BEGIN SELECT raise(ABORT, 'no job may end'); END"
+        )
+        worker = site.worker(lease=LEASE)
+        wait_until(site.published, "the rename")
+        worker.kill()
+        database.execute("DROP TRIGGER deaf")
     if cancel:
+        time.sleep(LEASE)
         assert site.admin("DELETE", f"/v1/jobs/{job}").status == 202
+    assert site.job(job)["state"] == "running"
     heir = site.worker()
     assert site.ended(job, "succeeded")["version"] == 1
     assert site.published() == {1: job}

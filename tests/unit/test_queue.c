@@ -240,6 +240,33 @@ static void cancel_ends_a_queued_job_and_marks_a_running_one(void **state)
     (void)claim(queue, LONG_LEASE, ids[2]);
 }
 
+static void a_cancel_takes_a_lapsed_lease_unless_the_job_is_sealed(void **state)
+{
+    ncrf_queue *queue = queue_of(state);
+    ncrf_error err;
+    job_id sealed = submit(queue, "en", NULL);
+    ncrf_lease first = claim(queue, SHORT_LEASE, sealed);
+    assert_ok(ncrf_queue_seal(queue, &first, &err));
+    pass_time();
+    ncrf_lease heir = claim(queue, LONG_LEASE, sealed);
+    job_id open = submit(queue, "fr", NULL);
+    ncrf_lease stalled = claim(queue, LONG_LEASE, open);
+
+    const job_id ids[] = {sealed, open};
+    ncrf_lease *leases[] = {&heir, &stalled};
+    for (size_t i = 0; i < 2; i++) {
+        json_t *record = NULL;
+        assert_ok(ncrf_queue_cancel(queue, ids[i].text, &record, &err));
+        json_decref(record);
+        leases[i]->seconds = SHORT_LEASE;
+        assert_ok(ncrf_queue_renew(queue, leases[i], NULL, &err));
+    }
+    pass_time();
+    assert_int_equal(state_of(queue, sealed), NCRF_RUNNING);
+    assert_int_equal(state_of(queue, open), NCRF_CANCELLED);
+    assert_fails(ncrf_queue_seal(queue, &stalled, &err), NCRF_ERR_CANCELLED, "lost");
+}
+
 static void a_job_that_is_cancelled_as_it_is_handed_back_ends(void **state)
 {
     ncrf_queue *queue = queue_of(state);
@@ -336,6 +363,7 @@ int main(void)
         ON_BOTH(jobs_of_one_model_run_in_order),
         ON_BOTH(a_lease_holds_until_it_is_taken_over),
         ON_BOTH(cancel_ends_a_queued_job_and_marks_a_running_one),
+        ON_BOTH(a_cancel_takes_a_lapsed_lease_unless_the_job_is_sealed),
         ON_BOTH(a_job_that_is_cancelled_as_it_is_handed_back_ends),
         ON_BOTH(a_key_gives_one_job_until_that_is_pruned),
         ON_BOTH(pages_hold_each_job_once_while_others_arrive),
