@@ -45,11 +45,14 @@ local function model_of(request)
   return type(name) == 'string' and #name <= 64 and name:match('^[A-Za-z0-9._-]+$') or ''
 end
 
+-- A worker skips a byte order mark and cjson does not, which would put the job in the wrong line.
+local function unmarked(text) return text:match('^[\239\187\191]*(.*)') end
+
 local function adopt(id, fields)
   local request = ''
   for i = 1, #fields, 2 do
     -- One byte too many is enough for the worker to refuse it.
-    if fields[i] == 'job' then request = fields[i + 1]:sub(1, MAX_REQUEST + 1) end
+    if fields[i] == 'job' then request = unmarked(fields[i + 1]):sub(1, MAX_REQUEST + 1) end
   end
   local model, place = model_of(request), call('INCR', 'ncrf:places')
   call('HSET', job(id), 'place', place, 'id', id, 'model', model, 'state', 'queued',

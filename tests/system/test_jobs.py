@@ -84,6 +84,8 @@ def test_the_daemon_and_the_schema_refuse_the_same_jobs(site, root):
         (JOB | {"seed": -1}, "seed"),
         (JOB | {"force": "yes"}, "force"),
         (JOB | {"settings": {"dev": "a"}}, "settings.dev"),
+        (JOB | {"settings": {"vectors": "a"}}, "settings.vectors"),
+        (JOB | {"settings": {"marginal_file": "a"}}, "settings.marginal_file"),
         (JOB | {"settings": {"window": [1]}}, "settings.window"),
         (JOB | {"trian": []}, '"trian"'),
     ]:
@@ -221,6 +223,13 @@ def test_one_xadd_is_a_job_and_a_malformed_entry_fails_alone(site):
         assert reason in site.ended(job, "failed")["error"]
     assert site.queue("XLEN", "ncrf:jobs") == "0"
     assert site.queue("XPENDING", "ncrf:jobs", "workers") == "0"
+
+
+@on_redis
+def test_an_entry_with_a_byte_order_mark_joins_its_models_line(site):
+    text = json.dumps(JOB).encode("utf-8-sig")
+    record = site.job(site.queue("XADD", "ncrf:jobs", "*", "job", last=text))
+    assert (record["model"], record["request"]) == (JOB["model"], JOB)
 
 
 @on_redis
