@@ -25,6 +25,6 @@ def raw_text(path: Path) -> str:
     for line in path.read_text(encoding="utf-8").split("\n"):
         if line.startswith(("# newpar", "# newdoc")) and text:
             text[-1] = "\n\n"
-        elif line.startswith("# text = "):
-            text += [line.removeprefix("# text = "), " "]
+        elif line.startswith("# text ="):
+            text += [line.removeprefix("# text =").strip(), " "]
     return "".join(text)

@@ -210,10 +210,11 @@ def densest(item: bytes, start=b'{"sentences":[[', end=b'""]]}') -> bytes:
     ("body", "status"),
     [
         (lambda: densest(b'"",'), 200),
-        (lambda: densest(b"a ", b'{"sentences":["', b'"]}'), 200),
+        (lambda: densest(b"ab ", b'{"sentences":["', b'"]}'), 200),
+        (lambda: densest(b"a ", b'{"sentences":["', b'"]}'), 413),
         (lambda: densest(b"{},"), 413),
     ],
-    ids=["tokens", "string", "objects"],
+    ids=["tokens", "string", "too many words", "objects"],
 )
 def test_memory_is_bounded_for_one_request_and_for_200(ncrfd, model, body, status):
     body = body()
