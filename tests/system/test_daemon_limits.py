@@ -210,7 +210,7 @@ def densest(item: bytes, start=b'{"sentences":[[', end=b'""]]}') -> bytes:
     ("body", "status"),
     [
         (lambda: densest(b'"",'), 200),
-        (lambda: densest(b"ab ", b'{"sentences":["', b'"]}'), 200),
+        (lambda: densest(b"abc ", b'{"sentences":["', b'"]}'), 200),
         (lambda: densest(b"a ", b'{"sentences":["', b'"]}'), 413),
         (lambda: densest(b"{},"), 413),
     ],
