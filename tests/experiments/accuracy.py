@@ -102,7 +102,7 @@ def against_crfsuite(run: runs.Runs, folder: Path, sentences: int) -> dict:
             train = Path(name) / "train.conllu"
             flags = ["--train", train]
         crfsuite_peer.train(treebank.read(train), Path(name) / "peer")
-        peer = crfsuite_peer.Tagger(Path(name) / "peer", treebank.read(test)).accuracy()
+        peer = crfsuite_peer.score(Path(name) / "peer", test)["accuracy"]
         return {"ours": run.train_and_score(flags, test)["test"]["accuracy"], "peer": peer}
 
 
