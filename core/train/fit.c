@@ -10,9 +10,19 @@
 #include "train/sweep.h"
 #include "train/teach.h"
 
+/* A small corpus is soon learned by heart, and needs far more noise. A parent has seen more text
+ * than its child's corpus shows. */
+static double usual_dropout(const ncrf_trainer *trainer)
+{
+    const double halvings = log2(40000 / (double)trainer->data->train.forms.count);
+    return 0.4 + (trainer->run->parent ? 0 : 0.16 * fmin(fmax(halvings, 0), 2));
+}
+
 static ncrf_status descend(ncrf_trainer *trainer, ncrf_outcome *outcome, ncrf_error *err)
 {
     ncrf_train_options options = *trainer->run->options;
+    if (isnan(options.dropout))
+        options.dropout = usual_dropout(trainer);
     ncrf_weights weights = ncrf_weights_of(trainer->model);
     ncrf_course course = {&options, &weights, true, .to = 1};
     if (trainer->run->parent) {

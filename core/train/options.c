@@ -89,7 +89,9 @@ const ncrf_setting ncrf_train_settings[] = {
         weight_decay, 0.012, 0, 1,
         "In each step, weights shrink by this share over the square root of the batches in train."),
     NUMBER(averaging, 3, 0, 100, "The saved weights are a moving average over this many epochs."),
-    NUMBER(dropout, 0.4, 0, 0.95, "The share of the encoder's inputs dropped in training."),
+    NUMBER(dropout, auto, 0, 0.95,
+           "The share of the encoder's inputs dropped in training. auto is 0.4, rising to 0.72 as "
+           "the labeled text shrinks from 40,000 tokens to 10,000."),
     NUMBER(word_dropout, 1, 0, 100,
            "How strongly rare words and features are hidden in training, to learn about unknown "
            "ones."),

@@ -52,6 +52,7 @@ static void start_kind(fixture *f, ncrf_encoder_kind kind, size_t threads, size_
     assert_ok(ncrf_settings_defaults(ncrf_train_settings, &f->options, &err));
     f->options.unlabeled_weight = 0.7;
     f->options.word_dropout = 0.3;
+    f->options.dropout = 0.4;
     assert_ok(ncrf_blas_start(&err));
     assert_ok(ncrf_pool_new(threads, &f->run.pool, &err));
     const model_shape shape = {L, 8, window, 0.7F, window - 3};
