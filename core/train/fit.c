@@ -14,8 +14,9 @@
  * than its child's corpus shows. */
 static double usual_dropout(const ncrf_trainer *trainer)
 {
-    const double halvings = log2(40000 / (double)trainer->data->train.forms.count);
-    return 0.4 + (trainer->run->parent ? 0 : 0.16 * fmin(fmax(halvings, 0), 2));
+    const ncrf_dataset *data = trainer->data;
+    const double tokens = (double)(data->train.forms.count + data->unlabeled.forms.count);
+    return 0.4 + (trainer->run->parent ? 0 : 0.32 * fmax(1 - tokens / 200000, 0));
 }
 
 static ncrf_status descend(ncrf_trainer *trainer, ncrf_outcome *outcome, ncrf_error *err)

@@ -90,8 +90,8 @@ const ncrf_setting ncrf_train_settings[] = {
         "In each step, weights shrink by this share over the square root of the batches in train."),
     NUMBER(averaging, 3, 0, 100, "The saved weights are a moving average over this many epochs."),
     NUMBER(dropout, auto, 0, 0.95,
-           "The share of the encoder's inputs dropped in training. auto is 0.4, rising to 0.72 as "
-           "the labeled text shrinks from 40,000 tokens to 10,000."),
+           "The share of the encoder's inputs dropped in training. auto falls from 0.72 to 0.4 as "
+           "all the text grows to 200,000 tokens."),
     NUMBER(word_dropout, 1, 0, 100,
            "How strongly rare words and features are hidden in training, to learn about unknown "
            "ones."),
