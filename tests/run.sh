@@ -67,7 +67,7 @@ stage_lint() {
         -exec clang-format-14 --dry-run --Werror {} +
     "$venv/bin/python" -m ruff check tests
     "$venv/bin/python" -m ruff format --check tests
-    find .ci/run deploy tests \( -name '*.sh' -o -name run -o -path 'deploy/debian/*' \) \
+    find .ci/run deploy tests \( -name '*.sh' -o -name run -o -name postinst -o -name prerm \) \
         -exec shellcheck -x {} +
     "$venv/bin/python" tests/check_layers.py
 }
