@@ -26,6 +26,10 @@ def load(site):
 def hold_child(worker, job: str) -> int:
     """Stops the job's training process, so that the job stays running."""
     child = worker.wait_for("job_started", job=job)["pid"]
+    # It lowers its priority after it has tied its life to the worker's. Stopped before that, it
+    # would outlive the worker until it was continued.
+    ours = os.getpriority(os.PRIO_PROCESS, 0)
+    wait_until(lambda: os.getpriority(os.PRIO_PROCESS, child) >= min(ours + 1, 19), "its start")
     os.kill(child, signal.SIGSTOP)
     return child
 

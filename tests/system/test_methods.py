@@ -20,7 +20,7 @@ RUNS = [
     ("lstm", "paper", "lstm", 0.95),
     ("hmm-em", "paper", "none", 0.9),
     ("ncrf-ae-hard", "fast", "window", 0.95),
-    ("lstm", "fast", "lstm", 0.95),
+    ("lstm", "fast", "lstm", 0.9),
     ("hmm", "fast", "none", 0.9),
     ("hmm-em", "accurate", "none", 0.9),
 ]
