@@ -5,6 +5,7 @@ import signal
 import time
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -26,10 +27,10 @@ def load(site):
 def hold_child(worker, job: str) -> int:
     """Stops the job's training process, so that the job stays running."""
     child = worker.wait_for("job_started", job=job)["pid"]
-    # It lowers its priority after it has tied its life to the worker's. Stopped before that, it
-    # would outlive the worker until it was continued.
-    ours = os.getpriority(os.PRIO_PROCESS, 0)
-    wait_until(lambda: os.getpriority(os.PRIO_PROCESS, child) >= min(ours + 1, 19), "its start")
+    # It sets this after it has tied its life to the worker's. Stopped before that, it would
+    # outlive the worker until it was continued.
+    score = Path(f"/proc/{child}/oom_score_adj")
+    wait_until(lambda: score.read_text() == "1000\n", "the child to start")
     os.kill(child, signal.SIGSTOP)
     return child
 
