@@ -10,6 +10,10 @@
 #include "train/sweep.h"
 #include "train/teach.h"
 
+enum {
+    SENTENCES_FOR_AN_EPOCH = 500
+};
+
 /* A small corpus is soon learned by heart, and needs far more noise. A parent has seen more text
  * than its child's corpus shows. */
 static double usual_dropout(const ncrf_trainer *trainer)
@@ -28,6 +32,11 @@ static ncrf_status descend(ncrf_trainer *trainer, ncrf_outcome *outcome, ncrf_er
     ncrf_course course = {&options, &weights, true, .to = 1};
     if (trainer->run->parent) {
         NCRF_TRY(ncrf_teach_by_parent(trainer, err));
+        /* With no raw text to hold it in place, it forgets once it has learned the new sentences,
+         * and a dev set of a few sentences cannot tell when that is. */
+        if (!trainer->taught)
+            options.max_epochs = ncrf_min(options.max_epochs, 1 + trainer->data->train.ends.count /
+                                                                      SENTENCES_FOR_AN_EPOCH);
     } else if (options.teachers > 0 && trainer->data->unlabeled.ends.count > 0) {
         course.from = 0.5;
         NCRF_TRY(ncrf_teach_by_ensemble(trainer, course.from, err));
