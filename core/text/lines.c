@@ -1,11 +1,11 @@
 #include "text/lines.h"
+#include "text/utf8.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <utf8proc.h>
 
 #include "text/fields.h"
 
@@ -142,39 +142,13 @@ static ncrf_status take_to_lf(ncrf_lines *lines, ncrf_error *err)
     }
 }
 
-/* How many bytes at the start of `text` are valid UTF-8. */
-static size_t valid_size(ncrf_str text)
-{
-    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)text.data;
-    size_t at = 0;
-    while (at < text.size) {
-        uint64_t eight = 0;
-        if (text.size - at >= sizeof eight) {
-            memcpy(&eight, bytes + at, sizeof eight);
-            if ((eight & 0x8080808080808080U) == 0) {
-                at += sizeof eight;
-                continue;
-            }
-        }
-        utf8proc_int32_t code = 0;
-        utf8proc_ssize_t size =
-            bytes[at] < 0x80
-                ? 1
-                : utf8proc_iterate(bytes + at, (utf8proc_ssize_t)(text.size - at), &code);
-        if (size < 0)
-            break;
-        at += (size_t)size;
-    }
-    return at;
-}
-
 static ncrf_status check_text(ncrf_lines *lines, ncrf_str line, ncrf_error *err)
 {
     bool first = !lines->seen_text && line.size > 0;
     lines->seen_text |= first;
     if (first && ncrf_starts_with(line, "\x1F\x8B"))
         return ncrf_fail(err, NCRF_ERR_INPUT, "this is a gzip file; unpack it first");
-    size_t valid = valid_size(line);
+    size_t valid = ncrf_utf8_valid_size(line);
     if (valid < line.size)
         return ncrf_fail(err, NCRF_ERR_INPUT,
                          "byte %zu (0x%02X) is not valid UTF-8; name the file's encoding with "

@@ -2,9 +2,9 @@
 #include "infer/annotate/annotation.h"
 
 #include <stdlib.h>
-#include <utf8proc.h>
 
 #include "infer/tokenizer/words.h"
+#include "text/utf8.h"
 
 size_t ncrf_text_length(ncrf_str text, ncrf_offset_unit unit)
 {
@@ -20,18 +20,10 @@ size_t ncrf_text_length(ncrf_str text, ncrf_offset_unit unit)
 
 ncrf_status ncrf_text_check(ncrf_str text, ncrf_error *err)
 {
-    const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)text.data;
-    for (size_t at = 0; at < text.size;) {
-        utf8proc_int32_t code = 0;
-        utf8proc_ssize_t size =
-            bytes[at] < 0x80
-                ? 1
-                : utf8proc_iterate(bytes + at, (utf8proc_ssize_t)(text.size - at), &code);
-        if (size < 0)
-            return ncrf_fail(err, NCRF_ERR_INPUT, "not valid UTF-8 at byte %zu (0x%02X)", at,
-                             bytes[at]);
-        at += (size_t)size;
-    }
+    const size_t at = ncrf_utf8_valid_size(text);
+    if (at < text.size)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "not valid UTF-8 at byte %zu (0x%02X)", at,
+                         (unsigned char)text.data[at]);
     return NCRF_OK;
 }
 

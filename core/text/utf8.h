@@ -1,0 +1,9 @@
+#ifndef NCRF_TEXT_UTF8_H
+#define NCRF_TEXT_UTF8_H
+
+#include "ncrf/ncrf.h"
+
+/* How many bytes at the start of `text` are valid UTF-8. */
+size_t ncrf_utf8_valid_size(ncrf_str text);
+
+#endif
