@@ -43,8 +43,7 @@ typedef struct {
     const char *device;  /* The GPU's name, or NULL. */
     size_t device_bytes; /* All that it holds on the GPU. Fixed at load. */
     const char *no_gpu;  /* Why `auto` passed over the GPU, or NULL. */
-    json_t *manifest;    /* The tagger's own. jansson marks a tree while it dumps or copies it, so
-                            do either before threads share the tagger. */
+    json_t *manifest;    /* The tagger's own: read it, and change nothing. */
 } ncrf_tagger_info;
 
 const ncrf_tagger_info *ncrf_tagger_describe(const ncrf_tagger *tagger);

@@ -5,8 +5,11 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/json.h"
 #include "model/layout.h"
 #include "text/spelling.h"
+
+_Static_assert(XXH_VERSION_NUMBER >= 800, "earlier releases of XXH3 give other checksums");
 
 enum {
     /* With so many digits 0.1 prints as 0.1, and no two printed numbers are the same double. */
@@ -199,29 +202,21 @@ ncrf_status ncrf_manifest_make(const ncrf_model *model, ncrf_str weights, json_t
     return NCRF_OK;
 }
 
-static int add_text(const char *bytes, size_t size, void *buffer)
-{
-    ncrf_buffer_add(buffer, bytes, size);
-    return 0;
-}
-
 static bool print_json(const json_t *value, ncrf_buffer *text)
 {
     text->size = 0;
-    int result =
-        json_dump_callback(value, add_text, text, JSON_INDENT(2U) | JSON_REAL_PRECISION(DIGITS));
+    ncrf_json_dump(value, JSON_INDENT(2U) | JSON_REAL_PRECISION(DIGITS), text);
     ncrf_buffer_add_text(text, "\n");
-    return result == 0 && !text->failed;
+    return !text->failed;
 }
 
 ncrf_status ncrf_manifest_dump(const json_t *manifest, ncrf_buffer *text, ncrf_error *err)
 {
     /* Printing rounds the numbers, so the checksum is of what a reader will parse. */
-    json_t *parsed = NULL;
-    if (print_json(manifest, text))
-        parsed = json_loadb(text->data, text->size, LOAD_FLAGS, NULL);
-    if (!parsed)
+    if (!print_json(manifest, text))
         return ncrf_fail_memory(err);
+    json_t *parsed = NULL;
+    NCRF_TRY(ncrf_json_load((ncrf_str){text->data, text->size}, LOAD_FLAGS, &parsed, err));
     (void)json_object_del(parsed, "checksum");
     checksum sum = checksum_of(hash_json(parsed));
     bool printed = json_object_set_new(parsed, "checksum", json_string(sum.text)) == 0 &&
@@ -263,12 +258,14 @@ static ncrf_status check_checksum(json_t *manifest, ncrf_error *err)
 ncrf_status ncrf_manifest_parse(ncrf_str text, json_t **out, ncrf_error *err)
 {
     *out = NULL;
-    json_error_t fault;
-    json_t *manifest = json_loadb(text.data, text.size, LOAD_FLAGS, &fault);
-    /* jansson's own message quotes the damaged bytes, which are not fit for a log. */
-    if (!manifest)
-        return ncrf_fail(err, NCRF_ERR_DAMAGED, "it is not valid JSON at line %d", fault.line);
-    ncrf_status status = check_version(manifest, err);
+    json_t *manifest = NULL;
+    ncrf_status status = ncrf_json_load(text, LOAD_FLAGS, &manifest, err);
+    /* The cause quotes the damaged bytes, which are not fit for a log. */
+    if (status == NCRF_ERR_INPUT)
+        return ncrf_fail(err, NCRF_ERR_DAMAGED, "it is %.*s", (int)strcspn(err->message, ":"),
+                         err->message);
+    if (status == NCRF_OK)
+        status = check_version(manifest, err);
     if (status == NCRF_OK)
         status = check_checksum(manifest, err);
     if (status == NCRF_OK)
@@ -316,14 +313,21 @@ ncrf_status ncrf_manifest_kind(const json_t *manifest, ncrf_encoder_kind *kind, 
     return NCRF_OK;
 }
 
-ncrf_status ncrf_manifest_apply(json_t *manifest, ncrf_model *model, ncrf_error *err)
+static bool get_number(const json_t *object, const char *key, double *number)
+{
+    *number = json_number_value(json_object_get(object, key));
+    return json_is_number(json_object_get(object, key));
+}
+
+ncrf_status ncrf_manifest_apply(const json_t *manifest, ncrf_model *model, ncrf_error *err)
 {
     ncrf_decoder *decoder = &model->decoder;
-    json_t *method = NULL;
-    json_t *kind = NULL;
-    if (json_unpack(manifest, "{s:o, s:{s:o, s:F, s:F, s:F}}", "method", &method, "decoder", "kind",
-                    &kind, "weight", &decoder->weight, "gate", &decoder->gate, "smoothing",
-                    &decoder->smoothing) != 0)
+    const json_t *method = json_object_get(manifest, "method");
+    const json_t *stated = json_object_get(manifest, "decoder");
+    const json_t *kind = json_object_get(stated, "kind");
+    if (!method || !kind || !get_number(stated, "weight", &decoder->weight) ||
+        !get_number(stated, "gate", &decoder->gate) ||
+        !get_number(stated, "smoothing", &decoder->smoothing))
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "it does not give the method and the decoder");
     size_t method_index = 0;
     size_t kind_index = 0;

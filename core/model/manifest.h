@@ -37,6 +37,6 @@ ncrf_status ncrf_manifest_kind(const json_t *manifest, ncrf_encoder_kind *kind, 
 
 /* Gives a model with decoded weights its method and its decoder's settings, and checks that the
  * manifest describes that model. */
-ncrf_status ncrf_manifest_apply(json_t *manifest, ncrf_model *model, ncrf_error *err);
+ncrf_status ncrf_manifest_apply(const json_t *manifest, ncrf_model *model, ncrf_error *err);
 
 #endif

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/json.h"
+
 enum {
     PREFIX = sizeof(uint64_t),
     MAX_HEADER = 1 << 18,
@@ -148,8 +150,9 @@ ncrf_status ncrf_safetensors_open(ncrf_safetensors_reader *reader, ncrf_str file
     reader->data = (ncrf_str){file.data + PREFIX + header_size, file.size - PREFIX - header_size};
     reader->file_size = file.size;
 
-    json_error_t fault;
-    reader->header = json_loadb(file.data + PREFIX, header_size, JSON_REJECT_DUPLICATES, &fault);
+    const ncrf_str header = {file.data + PREFIX, header_size};
+    if (ncrf_json_load(header, JSON_REJECT_DUPLICATES, &reader->header, err) == NCRF_ERR_MEMORY)
+        return NCRF_ERR_MEMORY;
     if (!json_is_object(reader->header))
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "the header is not a JSON object of unique names");
     (void)json_object_del(reader->header, "__metadata__");

@@ -1,0 +1,16 @@
+/* jansson's parser and printer, made safe for when memory runs out. Any thread may call these. */
+#ifndef NCRF_BASE_JSON_H
+#define NCRF_BASE_JSON_H
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+
+/* As json_loadb, for a value of any type. On success the caller owns *out; on failure it is NULL.
+ * Bad text is NCRF_ERR_INPUT: "not valid JSON at line 2, column 7: " and the cause. */
+ncrf_status ncrf_json_load(ncrf_str text, size_t flags, json_t **out, ncrf_error *err);
+
+/* Adds what json_dumps would give. A NULL `value` marks the buffer as failed. */
+void ncrf_json_dump(const json_t *value, size_t flags, ncrf_buffer *out);
+
+#endif
