@@ -2,7 +2,7 @@
 #ifndef NCRF_TRAIN_INHERIT_H
 #define NCRF_TRAIN_INHERIT_H
 
-#include "train/options.h"
+#include "model/train_options.h"
 
 /* The parent's sizes and decoder, and a gentler pace. */
 void ncrf_inherit_options(const ncrf_model *parent, ncrf_train_options *options);

@@ -8,17 +8,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "model/train_options.h"
 #include "train/counter.h"
-
-enum {
-    NCRF_MAX_NGRAM = 8
-};
-
-#define NCRF_MARGINAL_CHOICES "tempered|literal"
-typedef enum {
-    NCRF_MARGINAL_TEMPERED, /* q(x)^(1/T): the geometric mean over the tokens. */
-    NCRF_MARGINAL_LITERAL
-} ncrf_marginal;
 
 /* A sentence as a hash of the normal spelling of each column of each token. Starts zeroed, and
  * ends with free(symbols.items). */

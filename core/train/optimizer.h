@@ -7,7 +7,7 @@
 #ifndef NCRF_TRAIN_OPTIMIZER_H
 #define NCRF_TRAIN_OPTIMIZER_H
 
-#include "train/options.h"
+#include "model/train_options.h"
 #include "train/weights.h"
 
 /* Running sums of logarithms: the difference of two readings is the factor for the steps between.

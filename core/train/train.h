@@ -2,7 +2,7 @@
 #ifndef NCRF_TRAIN_TRAIN_H
 #define NCRF_TRAIN_TRAIN_H
 
-#include "train/options.h"
+#include "model/train_options.h"
 
 typedef enum {
     NCRF_STAGE_READING, /* Reading the corpora and counting words. */

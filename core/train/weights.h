@@ -4,7 +4,7 @@
 #define NCRF_TRAIN_WEIGHTS_H
 
 #include "base/random.h"
-#include "train/options.h"
+#include "model/train_options.h"
 
 typedef enum {
     /* A step touches only a few rows of these two. */

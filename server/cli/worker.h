@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "jobs/queue.h"
-#include "train/options.h"
+#include "model/train_options.h"
 
 typedef struct {
     char *models, *queue, *data_root;

@@ -1,15 +1,22 @@
-/* The settings of `ncrf train`. The table in options.c says what each one does. */
-#ifndef NCRF_TRAIN_OPTIONS_H
-#define NCRF_TRAIN_OPTIONS_H
+/* The settings of `ncrf train`. The table in train_options.c says what each one does. They are
+ * below the training code because the daemon, which links none of that, checks those of a job. */
+#ifndef NCRF_MODEL_TRAIN_OPTIONS_H
+#define NCRF_MODEL_TRAIN_OPTIONS_H
 
 #include "base/settings.h"
 #include "model/model.h"
 #include "text/reader.h"
-#include "train/ngrams.h"
 
 enum {
-    NCRF_MAX_TEACHERS = 16
+    NCRF_MAX_TEACHERS = 16,
+    NCRF_MAX_NGRAM = 8
 };
+
+#define NCRF_MARGINAL_CHOICES "tempered|literal"
+typedef enum {
+    NCRF_MARGINAL_TEMPERED, /* q(x)^(1/T): the geometric mean over the tokens. */
+    NCRF_MARGINAL_LITERAL
+} ncrf_marginal;
 
 #define NCRF_OPTIMIZER_CHOICES "adam|adadelta"
 typedef enum {
@@ -56,5 +63,10 @@ typedef struct {
 } ncrf_train_options;
 
 extern const ncrf_setting ncrf_train_settings[];
+
+/* What the table cannot tell, and no file is needed for: that each value makes sense, and that the
+ * method can do what the other settings ask of it. A fault is NCRF_ERR_USAGE. */
+ncrf_status ncrf_train_check_values(const ncrf_train_options *options, ncrf_error *err);
+ncrf_status ncrf_train_check_method(const ncrf_train_options *options, ncrf_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-#include "train/options.h"
+#include "model/train_options.h"
 
 #define ROW(field, kind, ...)                                                                      \
     {                                                                                              \
