@@ -52,11 +52,11 @@ static const ncrf_setting settings[] = {
 
 typedef struct {
     const options *options;
-    size_t printed;
     ncrf_writer writer; /* Its tagger is NULL without a model. */
     ncrf_work *work;
     cli_chunk chunk;
     ncrf_annotation annotation;
+    ncrf_tokenized tokenized; /* Without a model. */
     ncrf_buffer out;
 } printer;
 
@@ -74,19 +74,34 @@ static void add_word(ncrf_buffer *out, const ncrf_sentence *sentence, size_t t)
     ncrf_buffer_add(out, word.data, word.size);
 }
 
-static void add_untagged(ncrf_buffer *out, const ncrf_sentence *sentence, size_t number)
+/* Whether word t touches the next. Only a line has `places`. */
+static bool is_joined(const ncrf_word_place *places, size_t t, size_t length)
 {
-    ncrf_buffer_printf(out, "# sent_id = %zu\n# text =", number);
+    return places && t + 1 < length && places[t].end == places[t + 1].start;
+}
+
+/* The spaces are kept, since training learns its tokenizer from them. */
+static ncrf_status add_untagged(printer *p, const ncrf_sentence *sentence, ncrf_format format,
+                                ncrf_error *err)
+{
+    ncrf_buffer *out = &p->out;
+    if (format == NCRF_FORMAT_LINES)
+        NCRF_TRY(ncrf_tokenize(NULL, sentence->source, NCRF_ONE_SENTENCE, &p->tokenized, err));
+    const ncrf_word_place *places = p->tokenized.places;
+    ncrf_buffer_printf(out, "# sent_id = %zu\n# text =", sentence->line);
     for (size_t t = 0; t < sentence->length; t++) {
-        ncrf_buffer_add_text(out, " ");
+        if (t == 0 || !is_joined(places, t - 1, sentence->length))
+            ncrf_buffer_add_text(out, " ");
         add_word(out, sentence, t);
     }
     for (size_t t = 0; t < sentence->length; t++) {
         ncrf_buffer_printf(out, "\n%zu\t", t + 1);
         add_word(out, sentence, t);
-        ncrf_buffer_add_text(out, "\t_\t_\t_\t_\t_\t_\t_\t_");
+        ncrf_buffer_add_text(out, "\t_\t_\t_\t_\t_\t_\t_\t");
+        ncrf_buffer_add_text(out, is_joined(places, t, sentence->length) ? "SpaceAfter=No" : "_");
     }
     ncrf_buffer_add_text(out, "\n\n");
+    return NCRF_OK;
 }
 
 static ncrf_status add_guesses(printer *p, const ncrf_sentence *sentence, ncrf_format format,
@@ -101,13 +116,14 @@ static ncrf_status add_guesses(printer *p, const ncrf_sentence *sentence, ncrf_f
     NCRF_TRY(cli_chunk_add(&p->chunk, format == NCRF_FORMAT_LINES ? &line : sentence, err));
     cli_chunk_seal(&p->chunk, &request);
     NCRF_TRY(ncrf_annotation_cut(&p->annotation, p->writer.tagger, &request, err));
-    p->annotation.first_sentence = p->printed;
+    p->annotation.first_sentence = sentence->line - 1;
     NCRF_TRY(ncrf_annotation_plan(&p->annotation, &none, err));
     NCRF_TRY(ncrf_annotation_run(&p->annotation, p->work, err));
     cli_write_chunk(&p->writer, &p->chunk, &p->annotation, NCRF_OUTPUT_CONLLU, &p->out);
     return NCRF_OK;
 }
 
+/* A sentence's id is its line in the pool, so that those of several rounds can be joined. */
 static ncrf_status print(void *context, const ncrf_sentence *sentence, ncrf_format format,
                          ncrf_error *err)
 {
@@ -116,10 +132,9 @@ static ncrf_status print(void *context, const ncrf_sentence *sentence, ncrf_form
     if (conllu && p->writer.tagger)
         NCRF_TRY(add_guesses(p, sentence, format, err));
     else if (conllu && format != NCRF_FORMAT_CONLLU)
-        add_untagged(&p->out, sentence, p->printed + 1);
+        NCRF_TRY(add_untagged(p, sentence, format, err));
     else
         add_source(&p->out, sentence->source, format);
-    p->printed++;
     return cli_write(&p->out, err);
 }
 
@@ -147,6 +162,10 @@ static ncrf_status select_and_print(printer *p, const ncrf_tagger *tagger, ncrf_
     cli_say("%schose %zu of %zu sentences, with %zu tokens; skipped %zu repeats and %zu excluded",
             counts.chosen < o->count ? "ncrf: warning: the pool has too few; " : "", counts.chosen,
             counts.sentences, counts.chosen_tokens, counts.repeats, counts.excluded);
+    /* One word a line, or a number and a tab before each sentence, can be taken either way. */
+    if (o->input == NCRF_FORMAT_AUTO && counts.format != NCRF_FORMAT_CONLLU)
+        cli_say("each line of the pool was read as a %s; --input can say otherwise",
+                counts.format == NCRF_FORMAT_LINES ? "sentence" : "token");
     return NCRF_OK;
 }
 
@@ -179,6 +198,7 @@ static ncrf_status run(const void *values, const ncrf_text_list *operands, ncrf_
     const ncrf_status status = p.work ? select_and_print(&p, tagger, err) : ncrf_fail_memory(err);
     ncrf_buffer_free(&p.out);
     ncrf_annotation_release(&p.annotation);
+    ncrf_tokenized_free(&p.tokenized);
     cli_chunk_free(&p.chunk);
     ncrf_work_free(p.work);
     ncrf_writer_free(&p.writer);

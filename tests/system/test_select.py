@@ -1,6 +1,7 @@
 """`ncrf select`."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import corpus
 STRATEGIES = ["quota", "random", "uncertainty"]
 POOL = corpus.generate(120, seed=5)
 ENDS = {".txt": "\n", ".tsv": "\n\n", ".conllu": "\n\n"}
+SENT_ID = re.compile(r"# sent_id = (\d+)\n")
 
 
 def select(ncrf, pool, count, strategy, *flags, status=0):
@@ -92,7 +94,8 @@ def test_conllu_output_holds_the_models_guesses(ncrf, model, tmp_path, suffix, k
     pool = corpus.write(tmp_path / f"pool{suffix}", [[(f, "X") for f, _ in s] for s in POOL])
     plain = select(ncrf, pool, 5, "quota", "--model", model).stdout
     guessed = select(ncrf, pool, 5, "quota", "--model", model, "--output", "conllu").stdout
-    assert guessed == ncrf("tag", "--model", model, "--input", kind, stdin=plain).stdout
+    tagged = ncrf("tag", "--model", model, "--input", kind, stdin=plain).stdout
+    assert SENT_ID.sub("", guessed) == SENT_ID.sub("", tagged)
     assert "\tPUNCT\t" in guessed
 
 
@@ -102,6 +105,46 @@ def test_conllu_output_without_a_model_has_no_tags(ncrf, tmp_path):
     blank = "\t_" * 8
     assert out == f"# sent_id = 1\n# text = Hi all\n1\tHi{blank}\n2\tall{blank}\n\n"
     assert select(ncrf, tmp_path / "pool", 1, "random").stdout == "Hi O\nall O\n\n"
+
+
+def test_conllu_output_without_a_model_keeps_the_spaces(ncrf, tmp_path):
+    (tmp_path / "pool").write_text("Well,  (yes) it is.\n")
+    lines = select(ncrf, tmp_path / "pool", 1, "random", "--output", "conllu").stdout.splitlines()
+    assert lines[1] == "# text = Well, (yes) it is."
+    joined = [line.split("\t")[1] for line in lines if line.endswith("\tSpaceAfter=No")]
+    assert joined == ["Well", "(", "yes", "is"]
+
+
+def test_rounds_share_no_sentence_id(ncrf, model, tmp_path):
+    pool = corpus.write(tmp_path / "pool.txt", POOL[:10])
+    first = select(ncrf, pool, 5, "quota", "--output", "conllu").stdout
+    (tmp_path / "first.conllu").write_text(first)
+    flags = ["--model", model, "--exclude", tmp_path / "first.conllu", "--output", "conllu"]
+    second = select(ncrf, pool, 5, "uncertainty", *flags).stdout
+    assert sorted(map(int, SENT_ID.findall(first + second))) == list(range(1, 11))
+
+
+@pytest.mark.parametrize("done", ["Hi there\nand so on .\n", "Hi\tX\nthere\tX\n\n"])
+def test_an_excluded_file_may_lack_the_pools_columns(ncrf, tmp_path, done):
+    (tmp_path / "pool").write_text("Hi a b O\nthere a b O\n\nBye a b O\n\n")
+    (tmp_path / "done").write_text(done)
+    flags = ["--input-columns", "1,2,3", "--exclude", tmp_path / "done"]
+    assert select(ncrf, tmp_path / "pool", 2, "random", *flags).stdout == "Bye a b O\n\n"
+
+
+def test_short_lines_are_excluded_from_a_conllu_pool(ncrf, tmp_path):
+    pool = corpus.write(tmp_path / "pool.conllu", [[("Hi", "X"), ("there", "X")]])
+    (tmp_path / "done").write_text("Hi there\n\n")
+    assert select(ncrf, pool, 1, "random", "--exclude", tmp_path / "done").stdout == ""
+
+
+def test_it_says_how_it_read_a_pool_of_single_words(ncrf, tmp_path):
+    pool = tmp_path / "pool"
+    pool.write_text("Hi\nthere\n\n")
+    assert "read as a sentence; --input" in select(ncrf, pool, 1, "random").stderr
+    result = select(ncrf, pool, 1, "random", "--input", "columns")
+    assert result.stdout == "Hi\nthere\n\n"
+    assert "--input" not in result.stderr
 
 
 def test_what_it_refuses(ncrf, tmp_path):

@@ -63,16 +63,21 @@ static ncrf_status read_as(ncrf_exclusion *exclusion, const char *path,
     return status;
 }
 
-/* A few short lines look just like a column file, so both readings count. */
+/* A few short lines look just like a column file, and a pool's words need not be in its first
+ * column. So a file counts both as what it looks like and, if it can be read so, as the pool is. */
 ncrf_status ncrf_exclusion_read(ncrf_exclusion *exclusion, const char *path,
                                 const ncrf_reader_options *pool, ncrf_error *err)
 {
     const ncrf_reader_options guessing = {.encoding = pool->encoding, .guess = true};
     ncrf_format format = NCRF_FORMAT_AUTO;
     NCRF_TRY(read_as(exclusion, path, &guessing, &format, err));
-    if (format == NCRF_FORMAT_CONLLU || pool->format == NCRF_FORMAT_CONLLU)
+    if (format == NCRF_FORMAT_CONLLU)
         return NCRF_OK;
-    return read_as(exclusion, path, pool, &format, err);
+    ncrf_reader_options other = *pool;
+    if (other.format == NCRF_FORMAT_CONLLU)
+        other.format = NCRF_FORMAT_LINES;
+    const ncrf_status status = read_as(exclusion, path, &other, &format, err);
+    return status == NCRF_ERR_INPUT ? NCRF_OK : status;
 }
 
 bool ncrf_exclusion_holds(const ncrf_exclusion *exclusion, const ncrf_sentence *sentence,

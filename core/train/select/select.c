@@ -18,10 +18,9 @@ struct selector {
     ncrf_choice_visitor visit;
     void *context;
 
-    ncrf_format format;
     uint64_t pool_hash;
-    size_t number,
-        next; /* In a pass: the sentence in hand, and the first candidate not before it. */
+    size_t number; /* In a pass: of the sentence in hand. */
+    size_t next;   /* The first candidate that is not before it. */
     NCRF_ARRAY(ncrf_candidate) candidates;
     ncrf_exclusion exclusion;
     ncrf_counter met;
@@ -34,17 +33,21 @@ struct selector {
     NCRF_ARRAY(ncrf_tag) path;
 };
 
+static ncrf_status take_symbols(selector *s, const ncrf_sentence *sentence, ncrf_error *err)
+{
+    return ncrf_symbols_of(sentence->tokens, sentence->length, sentence->columns, &s->symbols, err);
+}
+
 static ncrf_status enlist(selector *s, const ncrf_sentence *sentence, ncrf_error *err)
 {
     s->counts->sentences++;
-    NCRF_TRY(
-        ncrf_symbols_of(sentence->tokens, sentence->length, sentence->columns, &s->symbols, err));
+    NCRF_TRY(take_symbols(s, sentence, err));
     if (s->selection->strategy == NCRF_STRATEGY_QUOTA)
         NCRF_TRY(ncrf_ngrams_add(&s->ngrams, &s->symbols, err));
     const uint32_t times = ncrf_counter_add(&s->met, ncrf_symbols_key(&s->symbols));
     if (times > 1)
         s->counts->repeats++;
-    else if (ncrf_exclusion_holds(&s->exclusion, sentence, s->format))
+    else if (ncrf_exclusion_holds(&s->exclusion, sentence, s->counts->format))
         s->counts->excluded++;
     else if (times == 0 || !NCRF_PUSH(s->candidates, (ncrf_candidate){.number = s->number}))
         return ncrf_fail_memory(err);
@@ -85,8 +88,7 @@ static ncrf_status rank(selector *s, const ncrf_sentence *sentence, ncrf_error *
     if (!candidate)
         return NCRF_OK;
     if (s->selection->strategy == NCRF_STRATEGY_QUOTA) {
-        NCRF_TRY(ncrf_symbols_of(sentence->tokens, sentence->length, sentence->columns, &s->symbols,
-                                 err));
+        NCRF_TRY(take_symbols(s, sentence, err));
         candidate->rank = ncrf_ngrams_log_q(&s->ngrams, &s->symbols);
     } else {
         NCRF_TRY(log_best_path(s, sentence, &candidate->rank, err));
@@ -102,13 +104,13 @@ static ncrf_status hand_over(selector *s, const ncrf_sentence *sentence, ncrf_er
         return NCRF_OK;
     s->counts->chosen++;
     s->counts->chosen_tokens += sentence->length;
-    return s->visit(s->context, sentence, s->format, err);
+    return s->visit(s->context, sentence, s->counts->format, err);
 }
 
 static ncrf_status walk(selector *s, ncrf_reading *reading, step take, ncrf_error *err)
 {
     const ncrf_reader *reader = reading->reader;
-    s->format = ncrf_reader_format(reader);
+    s->counts->format = ncrf_reader_format(reader);
     s->next = 0;
     for (s->number = 0;; s->number++) {
         ncrf_sentence sentence;

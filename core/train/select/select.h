@@ -26,7 +26,8 @@ typedef struct {
 } ncrf_selection;
 
 typedef struct {
-    size_t sentences, repeats, excluded; /* Of the pool. */
+    ncrf_format format; /* As which the pool was read. */
+    size_t sentences, repeats, excluded;
     size_t chosen, chosen_tokens;
 } ncrf_selection_counts;
 
