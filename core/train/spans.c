@@ -1,8 +1,19 @@
 #include "train/spans.h"
 
+static bool starts_with_one_of(ncrf_str tag, const char *letters)
+{
+    return tag.size > 0 && tag.data[0] && strchr(letters, tag.data[0]);
+}
+
 bool ncrf_tag_marks_span(ncrf_str tag)
 {
-    return tag.size > 2 && tag.data[1] == '-' && tag.data[0] && strchr("BIES", tag.data[0]);
+    return starts_with_one_of(tag, "BIMELSU") &&
+           (tag.size == 1 || (tag.size > 2 && tag.data[1] == '-'));
+}
+
+static bool have_one_type(ncrf_str a, ncrf_str b)
+{
+    return a.size == b.size && memcmp(a.data + 1, b.data + 1, a.size - 1) == 0;
 }
 
 /* Whether `tag` goes on with the span of the tag before it. Any other span tag opens a span, which
@@ -10,9 +21,8 @@ bool ncrf_tag_marks_span(ncrf_str tag)
 static bool continues(ncrf_str before, ncrf_str tag)
 {
     return ncrf_tag_marks_span(before) && ncrf_tag_marks_span(tag) &&
-           (before.data[0] == 'B' || before.data[0] == 'I') &&
-           (tag.data[0] == 'I' || tag.data[0] == 'E') && before.size == tag.size &&
-           memcmp(before.data + 1, tag.data + 1, tag.size - 1) == 0;
+           starts_with_one_of(before, "BIM") && starts_with_one_of(tag, "IMEL") &&
+           have_one_type(before, tag);
 }
 
 void ncrf_spans_count(ncrf_span_counts *counts, const ncrf_str *gold, const ncrf_str *predicted,
@@ -35,8 +45,7 @@ void ncrf_spans_count(ncrf_span_counts *counts, const ncrf_str *gold, const ncrf
         counts->gold += want_opens;
         counts->predicted += got_opens;
         if (want_opens && got_opens)
-            together =
-                want.size == got.size && memcmp(want.data + 1, got.data + 1, got.size - 1) == 0;
+            together = have_one_type(want, got);
         last_want = want;
         last_got = got;
     }

@@ -9,11 +9,12 @@ typedef struct {
     size_t gold, predicted, right;
 } ncrf_span_counts;
 
-/* B-X and I-X, and the E-X and S-X of IOBES. */
+/* B-X begins a span of type X; I-X or M-X is inside it; E-X or L-X ends it; S-X or U-X is one of a
+ * single token. The letter may stand alone. */
 bool ncrf_tag_marks_span(ncrf_str tag);
 
-/* Counts one sentence in IOB1, IOB2 or IOBES. A token whose gold tag is empty lies outside all
- * spans, on both sides. */
+/* Counts one sentence in IOB1, IOB2, IOBES, BILOU or BMES. A token whose gold tag is empty lies
+ * outside all spans, on both sides. */
 void ncrf_spans_count(ncrf_span_counts *counts, const ncrf_str *gold, const ncrf_str *predicted,
                       size_t length);
 

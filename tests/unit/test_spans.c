@@ -40,6 +40,9 @@ static void the_schemes_mark_the_same_spans(void **state)
     const char *iob2 = "B-A I-A B-A B-B O B-AB";
     expect("I-A I-A B-A I-B O I-AB", iob2, (ncrf_span_counts){4, 4, 4});
     expect("B-A E-A S-A S-B O S-AB", iob2, (ncrf_span_counts){4, 4, 4});
+    expect("B-A L-A U-A U-B O U-AB", iob2, (ncrf_span_counts){4, 4, 4});
+    expect("B-A M-A M-A E-A S-A", "B-A I-A I-A I-A B-A", (ncrf_span_counts){2, 2, 2});
+    expect("B I O B B I", "B I O B I I", (ncrf_span_counts){3, 2, 1});
 }
 
 static void unknown_tags_hide_predictions(void **state)
