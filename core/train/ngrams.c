@@ -57,6 +57,19 @@ ncrf_status ncrf_ngrams_add(ncrf_ngrams *ngrams, const ncrf_symbols *sentence, n
     return NCRF_OK;
 }
 
+ncrf_status ncrf_ngrams_add_known(ncrf_ngrams *ngrams, const ncrf_symbols *sentence,
+                                  ncrf_error *err)
+{
+    ncrf_counter *counts = &ngrams->counts;
+    for (size_t at = 0; at < sentence->length * sentence->columns; at++) {
+        const ngram keys = ngram_at(ngrams, sentence, at);
+        if ((ncrf_counter_get(counts, keys.history) && !ncrf_counter_add(counts, keys.history)) ||
+            (ncrf_counter_get(counts, keys.whole) && !ncrf_counter_add(counts, keys.whole)))
+            return ncrf_fail_memory(err);
+    }
+    return NCRF_OK;
+}
+
 double ncrf_ngrams_log_q(const ncrf_ngrams *ngrams, const ncrf_symbols *sentence)
 {
     double log_q = 0;

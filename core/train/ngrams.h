@@ -30,6 +30,10 @@ typedef struct {
 } ncrf_ngrams;
 
 ncrf_status ncrf_ngrams_add(ncrf_ngrams *ngrams, const ncrf_symbols *sentence, ncrf_error *err);
+/* For text that will not be scored itself. It counts only what earlier sentences hold, which gives
+ * them the same q, in memory that does not grow with that text. */
+ncrf_status ncrf_ngrams_add_known(ncrf_ngrams *ngrams, const ncrf_symbols *sentence,
+                                  ncrf_error *err);
 double ncrf_ngrams_log_q(const ncrf_ngrams *ngrams, const ncrf_symbols *sentence);
 
 static inline double ncrf_temper(ncrf_marginal marginal, double log_q, size_t length)

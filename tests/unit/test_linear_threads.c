@@ -213,6 +213,34 @@ static void q_is_a_product_of_relative_counts(void **state)
     free(symbols.symbols.items);
 }
 
+static void count_pair(ncrf_ngrams *ngrams, ncrf_symbols *symbols, const char *first,
+                       const char *second)
+{
+    ncrf_error err;
+    const ncrf_str tokens[] = {ncrf_str_of(first), ncrf_str_of(second)};
+    assert_ok(ncrf_symbols_of(tokens, 2, 1, symbols, &err));
+    assert_ok(ngrams->counts.size ? ncrf_ngrams_add_known(ngrams, symbols, &err)
+                                  : ncrf_ngrams_add(ngrams, symbols, &err));
+}
+
+static void unlabeled_text_moves_q_and_takes_no_memory(void **state)
+{
+    (void)state;
+    ncrf_symbols labeled = {0};
+    ncrf_symbols other = {0};
+    ncrf_ngrams ngrams = {.order = 2};
+    count_pair(&ngrams, &labeled, "a", "b");
+    const size_t size = ngrams.counts.size;
+    count_pair(&ngrams, &other, "a", "c");
+    count_pair(&ngrams, &other, "d", "b");
+    count_pair(&ngrams, &other, "a", "b");
+    assert_near(ncrf_ngrams_log_q(&ngrams, &labeled), log(3. / 4 * 2 / 3), 1e-12);
+    assert_int_equal(ngrams.counts.size, size);
+    ncrf_counter_free(&ngrams.counts);
+    free(labeled.symbols.items);
+    free(other.symbols.items);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +249,7 @@ int main(void)
         cmocka_unit_test(the_minimum_is_found_and_found_again),
         cmocka_unit_test(a_model_with_a_wrong_index_is_refused),
         cmocka_unit_test(q_is_a_product_of_relative_counts),
+        cmocka_unit_test(unlabeled_text_moves_q_and_takes_no_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

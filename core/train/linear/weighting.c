@@ -33,7 +33,7 @@ static ncrf_status count_unlabeled(void *context, const ncrf_sentence *sentence,
 {
     weighting *w = context;
     NCRF_TRY(ncrf_symbols_of(sentence->tokens, sentence->length, w->columns, &w->symbols, err));
-    return ncrf_ngrams_add(&w->ngrams, &w->symbols, err);
+    return ncrf_ngrams_add_known(&w->ngrams, &w->symbols, err);
 }
 
 static ncrf_status count(weighting *w, ncrf_error *err)

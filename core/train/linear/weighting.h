@@ -1,5 +1,4 @@
-/* The weighted CRF of Sokolovska (2011): a sentence x that train holds N_x times weighs q(x) / N_x.
- */
+/* The weighted CRF of Sokolovska (2011): a sentence x, seen N_x times, weighs q(x) / N_x. */
 #ifndef NCRF_TRAIN_LINEAR_WEIGHTING_H
 #define NCRF_TRAIN_LINEAR_WEIGHTING_H
 
