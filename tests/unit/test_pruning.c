@@ -76,6 +76,34 @@ static void marginals_add_up_where_they_do(void **state)
     }
 }
 
+static double slope_at(float *score)
+{
+    static sums moved[2];
+    const float kept = *score;
+    const float step = 0x1p-8F;
+    for (size_t side = 0; side < 2; side++) {
+        *score = side ? kept + step : kept - step;
+        find_sums(true, &moved[side]);
+    }
+    *score = kept;
+    return (moved[1].log_sum - moved[0].log_sum) / (2 * step);
+}
+
+/* The sum jumps where a tag's share crosses the threshold, and with this seed none is that near. */
+static void gradients_equal_finite_differences(void **state)
+{
+    (void)state;
+    static sums pruned;
+    draw(&(ncrf_random){4}, 0.3F, 5);
+    find_sums(true, &pruned);
+    for (size_t i = 0; i < CELLS; i++)
+        if (pruned.marginals[i] > 0.01 || i % 37 == 0)
+            assert_near(pruned.marginals[i], slope_at(&emissions[i]), 1e-4);
+    for (size_t i = 0; i < TRANSITIONS; i++)
+        if (pruned.uses[i] > 0.01 || i % 401 == 0)
+            assert_near(pruned.uses[i], slope_at(&transitions[i]), 1e-4);
+}
+
 /* Whole numbers, so that there are ties. */
 static void the_best_path_is_viterbis(void **state)
 {
@@ -105,6 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_are_exact_where_the_unlikely_tags_do_not_matter),
         cmocka_unit_test(marginals_add_up_where_they_do),
+        cmocka_unit_test(gradients_equal_finite_differences),
         cmocka_unit_test(the_best_path_is_viterbis),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
