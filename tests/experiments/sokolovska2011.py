@@ -274,7 +274,10 @@ def main() -> None:
             "tokens": lambda: study.savings(labeling.english(flags.data, folder, flags.pos_method)),
         }
         for part in flags.only or parts:
-            parts[part]()
+            try:
+                parts[part]()
+            except FileNotFoundError as error:
+                sys.exit(f"{error.filename} is missing; {study.page.name} lists the corpora")
 
 
 if __name__ == "__main__":

@@ -44,9 +44,7 @@ static void count_pairs(const ncrf_corpus *train, const ncrf_matrix *counts)
     }
 }
 
-/* P(y | y') = (c(y', y) + α) / Σ_y (c(y', y) + α), where the end may follow a tag but not the
- * start.
- */
+/* P(y | y') = (c(y', y) + α) / Σ_y (c(y', y) + α). The end may follow a tag, but not the start. */
 static void normalize(const ncrf_matrix *counts, ncrf_model *model)
 {
     const size_t L = counts->cols;

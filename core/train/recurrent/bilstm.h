@@ -1,8 +1,7 @@
 /* A BiLSTM over many sequences at once, forward and backward.
  *
  * The sequences are ranked by length and their steps packed by position, so each position is one
- * matrix product over the sequences that reach it. model/recurrent.h has the cell and the weights.
- */
+ * matrix product over the sequences that reach it. model/recurrent.h has the equations. */
 #ifndef NCRF_TRAIN_RECURRENT_BILSTM_H
 #define NCRF_TRAIN_RECURRENT_BILSTM_H
 
