@@ -8,7 +8,7 @@
 static bool names_a_column(const char *name)
 {
     ncrf_str rest = ncrf_str_of(name);
-    return ncrf_conllu_column(name) || (ncrf_cut_number(&rest) > 0 && rest.size == 0);
+    return ncrf_conllu_column(name) || (ncrf_cut_number(&rest) > 1 && rest.size == 0);
 }
 
 static bool is_encoding(const char *name)
@@ -31,7 +31,7 @@ ncrf_status ncrf_train_check_values(const ncrf_train_options *options, ncrf_erro
     if (options->tag_column && !names_a_column(options->tag_column))
         return ncrf_fail(err, NCRF_ERR_USAGE,
                          "--tag-column must be a CoNLL-U name such as upos, xpos or upos+feats, or "
-                         "a number from 1, not \"%.64s\"",
+                         "a number from 2, not \"%.64s\"",
                          options->tag_column);
     if (options->encoding && !is_encoding(options->encoding))
         return ncrf_fail(err, NCRF_ERR_USAGE, "unknown encoding \"%.64s\"; `iconv -l` lists them",

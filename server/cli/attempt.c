@@ -7,19 +7,23 @@
  *
  * If step 3 passes, any later attempt starts after step 1, and so finds either this folder, which
  * it takes away, or the version that it became. A cancel needs no worker to end a job that is not
- * sealed, because it takes the lease that sealing needs. */
+ * sealed, because it takes the lease that sealing needs. A sealed job never ends before
+ * step 2 has been done. */
 #include <math.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "cli/child.h"
 #include "cli/job_report.h"
+#include "jobs/recipe.h"
 #include "jobs/request.h"
 #include "model/rejected.h"
 
 #define HEARTBEAT_SECONDS 1.0
 #define BEATS_PER_LEASE 4
+#define RETRY_SECONDS 1.0
 
 enum {
     WATCH_MILLISECONDS = 20
@@ -36,6 +40,7 @@ typedef struct {
     ncrf_train_options recipe;
     ncrf_staging *staging;
     cli_job_report report;
+    bool searched;    /* Step 2 is done. */
     uint32_t version; /* 0 until the job has published. */
 } attempt;
 
@@ -109,6 +114,22 @@ static ncrf_status watch(attempt *a, const cli_child *child, bool *died, ncrf_er
     }
 }
 
+static ncrf_status make_recipe(attempt *a, ncrf_error *err)
+{
+    const cli_worker_state *worker = a->worker;
+    ncrf_train_options *recipe = &a->recipe;
+    NCRF_TRY(ncrf_recipe_make(a->request, &worker->options->train_settings, recipe, err));
+    if (worker->options->threads)
+        recipe->threads = worker->options->threads;
+    if (recipe->init) {
+        ncrf_path parent;
+        NCRF_TRY(ncrf_path_join(&parent, worker->models.text, recipe->init, err));
+        NCRF_TRY(ncrf_settings_set(ncrf_train_settings, recipe, "init", parent.text, err));
+    }
+    NCRF_TRY(ncrf_settings_set(ncrf_train_settings, recipe, "models", worker->models.text, err));
+    return ncrf_settings_set(ncrf_train_settings, recipe, "job", a->lease->id, err);
+}
+
 static ncrf_status train(attempt *a, ncrf_error *err)
 {
     cli_child child;
@@ -156,6 +177,7 @@ static ncrf_status run(attempt *a, ncrf_error *err)
     NCRF_TRY(
         ncrf_staging_begin_attempt(models, a->model, lease->id, lease->attempt, &a->staging, err));
     NCRF_TRY(ncrf_store_find_job(a->model_dir.text, lease->id, &a->version, err));
+    a->searched = true;
     if (a->version)
         return NCRF_OK;
     NCRF_TRY(confirm_lease(a, ncrf_queue_check, err));
@@ -165,7 +187,7 @@ static ncrf_status run(attempt *a, ncrf_error *err)
                          "stalled",
                          lease->crashes);
 
-    NCRF_TRY(cli_recipe_make(a->worker, lease->id, a->request, &a->recipe, err));
+    NCRF_TRY(make_recipe(a, err));
     ncrf_status status = train(a, err);
     if (status == NCRF_ERR_REJECTED)
         keep_rejected(a);
@@ -227,13 +249,29 @@ static void settle(attempt *a, ncrf_state state)
                  a->version ? NCRF_LOG_NUMBER("version", a->version) : error);
 }
 
+/* The job may have published, and this worker cannot tell. Its lease is left to run out, so that
+ * some worker looks again; handed back to the line, it could be cancelled. */
+static void leave_open(attempt *a, const ncrf_error *cause)
+{
+    cli_report_text(&a->report, "last_error", cause->message);
+    (void)beat(a, &(ncrf_error){0});
+    NCRF_LOG(a->worker->log, WARNING, "job_undecided", NCRF_LOG_TEXT("job", a->lease->id),
+             NCRF_LOG_TEXT("error", cause->message));
+}
+
 void cli_attempt(cli_worker_state *worker, ncrf_lease *lease)
 {
     attempt a = {.worker = worker, .lease = lease, .report = {.json = json_object()}};
     ncrf_error err = {0};
     ncrf_status status = run(&a, &err);
     ncrf_staging_end(a.staging);
-    settle(&a, conclude(&a, status, &err));
+    if (lease->sealed && !a.searched)
+        leave_open(&a, &err);
+    else
+        settle(&a, conclude(&a, status, &err));
+    /* The fault may pass, or be this worker's alone. */
+    if (json_object_get(a.report.json, "last_error"))
+        (void)cli_worker_stopping(worker, fmin(RETRY_SECONDS, lease->seconds));
     ncrf_settings_free(ncrf_train_settings, &a.recipe);
     json_decref(a.report.json);
     json_decref(a.request);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/data_root.h"
 
 #define PROGRESS_SECONDS 0.1
 
@@ -64,11 +65,12 @@ static int child_main(pid_t worker, outbox out, const cli_worker_options *option
     (void)signal(SIGTERM, SIG_IGN);
     (void)signal(SIGINT, SIG_IGN);
     make_way(options->nice);
+    const ncrf_train_observer observer = {
+        .progress = on_progress, .note = on_note, .context = &out};
     cli_child_message end = {.kind = CLI_CHILD_END};
-    ncrf_status status = cli_recipe_enter(recipe, options->data_root, &end.result);
+    ncrf_status status = cli_enter_data_root(options->data_root, recipe, &end.result);
     if (status == NCRF_OK)
-        status = ncrf_train(recipe, &(ncrf_train_observer){on_progress, on_note, &out}, dir,
-                            &end.result);
+        status = ncrf_train(recipe, &observer, dir, &end.result);
     end.result.status = status;
     return post(&out, &end) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

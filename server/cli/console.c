@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+#include "base/json.h"
+
 enum {
     JSON_DIGITS = 10
 };
@@ -72,16 +74,9 @@ ncrf_status cli_write(ncrf_buffer *text, ncrf_error *err)
     return status;
 }
 
-static int add_dumped(const char *bytes, size_t size, void *out)
-{
-    ncrf_buffer_add(out, bytes, size);
-    return 0;
-}
-
 void cli_add_json(ncrf_buffer *out, const json_t *value)
 {
-    if (json_dump_callback(value, add_dumped, out, JSON_REAL_PRECISION(JSON_DIGITS)) != 0)
-        out->failed = true;
+    ncrf_json_dump(value, JSON_REAL_PRECISION(JSON_DIGITS), out);
     ncrf_buffer_add_text(out, "\n");
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
+#include "infer/surplus.h"
 #include "jobs/rollback.h"
 #include "model/rejected.h"
 
@@ -13,7 +14,7 @@ struct cli_curation {
     json_t *outcome;  /* and for --json. */
 };
 
-static ncrf_status parse_version(const char *text, uint32_t *version, ncrf_error *err)
+ncrf_status cli_parse_version(const char *text, uint32_t *version, ncrf_error *err)
 {
     *version = ncrf_store_parse_version(text);
     if (*version == 0)
@@ -26,7 +27,7 @@ static ncrf_status pin(cli_curation *c, ncrf_error *err)
     if (!c->argument)
         return ncrf_fail(err, NCRF_ERR_USAGE, "usage: ncrf models pin NAME VERSION");
     uint32_t version = 0;
-    NCRF_TRY(parse_version(c->argument, &version, err));
+    NCRF_TRY(cli_parse_version(c->argument, &version, err));
     NCRF_TRY(ncrf_rollback(c->models, c->name, version, &c->outcome, err));
     ncrf_buffer_printf(&c->text, "%s is pinned to version %u\n", c->name, version);
     return NCRF_OK;
@@ -68,42 +69,39 @@ static ncrf_status remove_version(cli_curation *c, const char *name, uint32_t ve
     return noted ? NCRF_OK : ncrf_fail_memory(err);
 }
 
-static ncrf_status prune_versions(cli_curation *c, const char *name, ncrf_version_list *versions,
-                                  ncrf_error *err)
+static ncrf_status prune_one(cli_curation *c, const char *name, const char *dir, ncrf_error *err)
 {
-    ncrf_path dir;
+    uint32_t version = 0;
     uint32_t serving = 0;
-    NCRF_TRY(ncrf_path_join(&dir, c->models, name, err));
-    NCRF_TRY(ncrf_store_versions(dir.text, versions, err));
-    if (!c->argument && versions->count <= c->keep)
-        return NCRF_OK;
-    if (ncrf_serving_version(dir.text, &serving, err) != NCRF_OK)
+    NCRF_TRY(cli_parse_version(c->argument, &version, err));
+    if (ncrf_serving_version(dir, &serving, err) != NCRF_OK)
         return ncrf_fail(err, err->status, "no version of %s can serve, so none was removed: %s",
                          name, err->message);
-    if (c->argument) {
-        uint32_t version = 0;
-        NCRF_TRY(parse_version(c->argument, &version, err));
-        if (version == serving)
-            return ncrf_fail(err, NCRF_ERR_REJECTED, "%s/%u is the version that serves", name,
-                             version);
-        return remove_version(c, name, version, err);
-    }
-    for (size_t i = versions->count; i-- > c->keep;) {
-        uint32_t version = versions->items[i];
-        ncrf_status status = version == serving ? NCRF_OK : remove_version(c, name, version, err);
+    if (version == serving)
+        return ncrf_fail(err, NCRF_ERR_REJECTED, "%s/%u is the version that serves", name, version);
+    return remove_version(c, name, version, err);
+}
+
+static ncrf_status prune_old(cli_curation *c, const char *name, const char *dir, ncrf_error *err)
+{
+    ncrf_version_list surplus = {0};
+    ncrf_status status = ncrf_surplus_versions(dir, c->keep, &surplus, err);
+    for (size_t i = surplus.count; status == NCRF_OK && i-- > 0;) {
+        status = remove_version(c, name, surplus.items[i], err);
         /* It is pinned, or someone else has removed it. */
-        if (status != NCRF_ERR_REJECTED && status != NCRF_ERR_NOT_FOUND)
-            NCRF_TRY(status);
+        if (status == NCRF_ERR_REJECTED || status == NCRF_ERR_NOT_FOUND)
+            status = NCRF_OK;
     }
-    return NCRF_OK;
+    free(surplus.items);
+    return status;
 }
 
 static ncrf_status prune_model(cli_curation *c, const char *name, ncrf_error *err)
 {
-    ncrf_version_list versions = {0};
-    ncrf_status status = prune_versions(c, name, &versions, err);
-    free(versions.items);
-    return status == NCRF_OK ? ncrf_rejected_expire(c->models, name, err) : status;
+    ncrf_path dir;
+    NCRF_TRY(ncrf_path_join(&dir, c->models, name, err));
+    NCRF_TRY((c->argument ? prune_one : prune_old)(c, name, dir.text, err));
+    return ncrf_rejected_expire(c->models, name, err);
 }
 
 static ncrf_status prune(cli_curation *c, ncrf_error *err)

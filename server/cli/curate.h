@@ -7,6 +7,9 @@
 typedef struct cli_curation cli_curation;
 typedef ncrf_status cli_change(cli_curation *c, ncrf_error *err);
 
+/* Reads an operand. */
+ncrf_status cli_parse_version(const char *text, uint32_t *version, ncrf_error *err);
+
 /* NULL if the action is none of these. */
 cli_change *cli_find_change(const char *action);
 

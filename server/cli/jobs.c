@@ -1,7 +1,7 @@
 /* ncrf jobs: submits, lists, shows and cancels jobs, straight in the queue. */
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "base/json.h"
 #include "cli/cli.h"
 #include "cli/console.h"
 #include "cli/job_view.h"
@@ -86,6 +86,14 @@ static ncrf_status add_settings(json_t *request, const ncrf_text_list *pairs, nc
     return NCRF_OK;
 }
 
+static ncrf_status add_seed(json_t *request, const char *text, ncrf_error *err)
+{
+    json_t *seed = NULL;
+    if (ncrf_json_load(ncrf_str_of(text), 0, &seed, err) == NCRF_ERR_INPUT)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "--seed must be a whole number");
+    return json_object_set_new(request, "seed", seed) == 0 ? NCRF_OK : ncrf_fail_memory(err);
+}
+
 /* These flags are named as the job's fields are, and beat the file's. */
 static ncrf_status add_flags(json_t *request, const options *o, ncrf_error *err)
 {
@@ -101,8 +109,8 @@ static ncrf_status add_flags(json_t *request, const options *o, ncrf_error *err)
     json_decref(flags);
     if (!whole)
         return ncrf_fail(err, NCRF_ERR_USAGE, "a job's names and paths must be UTF-8");
-    if (o->seed && json_object_set_new(request, "seed", json_loads(o->seed, JSON_DECODE_ANY, NULL)))
-        return ncrf_fail(err, NCRF_ERR_USAGE, "--seed must be a whole number");
+    if (o->seed)
+        NCRF_TRY(add_seed(request, o->seed, err));
     return add_settings(request, &o->setting, err);
 }
 
@@ -113,12 +121,13 @@ static ncrf_status submit(session *s, ncrf_error *err)
     else if (!(s->request = json_object()))
         return ncrf_fail_memory(err);
     NCRF_TRY(add_flags(s->request, s->options, err));
-    char *text = json_dumps(s->request, JSON_COMPACT);
-    if (!text)
-        return ncrf_fail_memory(err);
-    ncrf_status status = ncrf_queue_submit(s->queue, ncrf_str_of(text), s->options->idempotency_key,
-                                           &s->result, err);
-    free(text);
+    ncrf_buffer text = {0};
+    ncrf_json_dump(s->request, JSON_COMPACT, &text);
+    ncrf_status status = text.failed
+                             ? ncrf_fail_memory(err)
+                             : ncrf_queue_submit(s->queue, (ncrf_str){text.data, text.size},
+                                                 s->options->idempotency_key, &s->result, err);
+    ncrf_buffer_free(&text);
     if (status == NCRF_ERR_INPUT)
         return ncrf_fail(err, NCRF_ERR_USAGE, "%s", err->message);
     NCRF_TRY(status);

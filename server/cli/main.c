@@ -1,9 +1,11 @@
 /* ncrf: trains, evaluates and runs taggers. */
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "cli/console.h"
+#include "jobs/queue.h"
 
 static const cli_subcommand *const subcommands[] = {
     &cli_train, &cli_eval, &cli_tag, &cli_bench, &cli_select, &cli_models, &cli_jobs, &cli_worker};
@@ -32,6 +34,8 @@ static ncrf_status run_subcommand(const cli_subcommand *subcommand, int argc, ch
     ncrf_arguments arguments = {0};
     ncrf_status status =
         ncrf_command_parse(&subcommand->command, argc, argv, options, &arguments, err);
+    for (int i = 0; i < argc; i++)
+        ncrf_queue_hide_password(argv[i]);
     if (status == NCRF_OK && !arguments.answered)
         status = subcommand->run(options, &arguments.operands, err);
     ncrf_arguments_free(&arguments);
@@ -62,13 +66,24 @@ static ncrf_status run(int argc, char **argv, ncrf_error *err)
     return status;
 }
 
+static void end_by_signal(int number)
+{
+    _exit(128 + number);
+}
+
 int main(int argc, char **argv)
 {
     /* A closed pipe or a file size limit then fails the write, and we get to clean up. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    /* A container's first process gets only the signals that it handles. */
+    if (getpid() == 1) {
+        (void)signal(SIGINT, end_by_signal);
+        (void)signal(SIGTERM, end_by_signal);
+    }
     ncrf_error err = {0};
     ncrf_status status = run(argc, argv, &err);
+    ncrf_queue_hide_password(err.message);
     if (status != NCRF_OK && err.message[0] != '\0')
         cli_say("ncrf: %s", err.message);
     return ncrf_exit_code(status);

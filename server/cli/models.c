@@ -17,9 +17,10 @@ typedef struct {
 
 static const ncrf_setting settings[] = {
     CLI_ROW(models, TEXT, .initial = "models", .flag = "DIR", .help = "The models folder."),
-    CLI_ROW(keep, COUNT, .initial = "3", .min = 1, .max = 1e6, .flag = "N",
-            .help = "How many of the newest versions prune leaves, besides the pinned and the "
-                    "served one."),
+    CLI_ROW(
+        keep, COUNT, .initial = "3", .min = 1, .max = 1e6, .flag = "N",
+        .help =
+            "How many of the newest versions that verify prune leaves, besides the pinned one."),
     CLI_JSON_ROW,
     {0},
 };
@@ -28,7 +29,7 @@ typedef struct {
     const options *options;
     uint32_t only_version; /* 0: any. */
     const char *name;      /* Of the model at hand, */
-    char dir[PATH_MAX];    /* and its folder. */
+    ncrf_path dir;         /* and its folder. */
     json_t *rows;          /* What list and verify print, one for each version. */
     ncrf_buffer out;
     size_t found, failed;
@@ -37,14 +38,6 @@ typedef struct {
 
 /* Deals with some versions of the model at hand, newest first. */
 typedef ncrf_status (*action)(survey *s, const ncrf_version_list *versions, ncrf_error *err);
-
-static ncrf_status version_dir(const survey *s, uint32_t version, char dir[PATH_MAX],
-                               ncrf_error *err)
-{
-    if (snprintf(dir, PATH_MAX, "%s/%u", s->dir, version) >= PATH_MAX)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "the path of --models is too long");
-    return NCRF_OK;
-}
 
 /* Takes over `members`, which may be NULL for want of memory. */
 static ncrf_status add_row(survey *s, uint32_t version, json_t *members, const ncrf_error *fault,
@@ -66,7 +59,7 @@ static ncrf_status add_row(survey *s, uint32_t version, json_t *members, const n
 static ncrf_status find_serving(const survey *s, uint32_t *version, ncrf_error *err)
 {
     ncrf_tagger *tagger = NULL;
-    ncrf_status status = cli_open_model(s->dir, NCRF_BACKEND_AUTO, &tagger, err);
+    ncrf_status status = cli_open_model(s->dir.text, NCRF_BACKEND_AUTO, &tagger, err);
     *version = status == NCRF_OK ? ncrf_tagger_describe(tagger)->version : 0;
     ncrf_tagger_close(tagger);
     if (status != NCRF_OK && status != NCRF_ERR_MEMORY)
@@ -77,12 +70,12 @@ static ncrf_status find_serving(const survey *s, uint32_t *version, ncrf_error *
 static ncrf_status list_version(survey *s, uint32_t version, bool serves, bool pinned,
                                 ncrf_error *err)
 {
-    char dir[PATH_MAX];
-    NCRF_TRY(version_dir(s, version, dir, err));
+    ncrf_path dir;
+    NCRF_TRY(ncrf_store_version_path(&dir, s->dir.text, version, err));
     json_t *manifest = NULL;
     ncrf_error fault = {0};
     ncrf_buffer_printf(&s->out, "%-16s %4u  ", s->name, version);
-    if (ncrf_snapshot_read_manifest(dir, &manifest, &fault) != NCRF_OK) {
+    if (ncrf_snapshot_read_manifest(dir.text, &manifest, &fault) != NCRF_OK) {
         ncrf_buffer_printf(&s->out, "unreadable: %s\n", fault.message);
         return add_row(s, version, json_pack("{sb}", "serves", false), &fault, err);
     }
@@ -102,7 +95,7 @@ static ncrf_status list(survey *s, const ncrf_version_list *versions, ncrf_error
     uint32_t serving = 0;
     NCRF_TRY(find_serving(s, &serving, err));
     uint32_t pinned = 0;
-    (void)ncrf_store_pinned(s->dir, &pinned, err); /* find_serving has warned of any fault. */
+    (void)ncrf_store_pinned(s->dir.text, &pinned, err); /* find_serving has warned of any fault. */
     for (size_t i = versions->count; i-- > 0;) {
         uint32_t version = versions->items[i];
         NCRF_TRY(list_version(s, version, version == serving, version == pinned, err));
@@ -114,11 +107,11 @@ static ncrf_status verify(survey *s, const ncrf_version_list *versions, ncrf_err
 {
     for (size_t i = versions->count; i-- > 0;) {
         uint32_t version = versions->items[i];
-        char dir[PATH_MAX];
-        NCRF_TRY(version_dir(s, version, dir, err));
+        ncrf_path dir;
+        NCRF_TRY(ncrf_store_version_path(&dir, s->dir.text, version, err));
         ncrf_tagger *tagger = NULL;
         ncrf_error fault = {0};
-        bool ok = ncrf_tagger_load(dir, NCRF_BACKEND_AUTO, &tagger, &fault) == NCRF_OK;
+        bool ok = ncrf_tagger_load(dir.text, NCRF_BACKEND_AUTO, &tagger, &fault) == NCRF_OK;
         ncrf_tagger_close(tagger);
         if (!ok && s->failed++ == 0)
             (void)snprintf(s->first_failed, sizeof s->first_failed, "%s/%u", s->name, version);
@@ -136,10 +129,10 @@ static ncrf_status show(survey *s, const ncrf_version_list *versions, ncrf_error
         NCRF_TRY(find_serving(s, &version, err));
     if (version == 0)
         version = versions->items[0];
-    char dir[PATH_MAX];
-    NCRF_TRY(version_dir(s, version, dir, err));
+    ncrf_path dir;
+    NCRF_TRY(ncrf_store_version_path(&dir, s->dir.text, version, err));
     json_t *manifest = NULL;
-    NCRF_TRY(ncrf_snapshot_read_manifest(dir, &manifest, err));
+    NCRF_TRY(ncrf_snapshot_read_manifest(dir.text, &manifest, err));
     ncrf_buffer_printf(&s->out, "%smodel       %s\nversion     %u\n", s->out.size ? "\n" : "",
                        s->name, version);
     cli_add_summary(&s->out, manifest);
@@ -149,10 +142,9 @@ static ncrf_status show(survey *s, const ncrf_version_list *versions, ncrf_error
 static ncrf_status visit_model(survey *s, const char *name, action act, ncrf_error *err)
 {
     s->name = name;
-    if (snprintf(s->dir, sizeof s->dir, "%s/%s", s->options->models, name) >= PATH_MAX)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "the path of --models is too long");
+    NCRF_TRY(ncrf_path_join(&s->dir, s->options->models, name, err));
     ncrf_version_list versions = {0};
-    ncrf_status status = ncrf_store_versions(s->dir, &versions, err);
+    ncrf_status status = ncrf_store_versions(s->dir.text, &versions, err);
     size_t kept = 0;
     for (size_t i = 0; i < versions.count; i++)
         if (s->only_version == 0 || versions.items[i] == s->only_version)
@@ -183,12 +175,11 @@ static ncrf_status visit_named(survey *s, const ncrf_text_list *operands, action
     const char *name = operands->items[1];
     const char *version = operands->count > 2 ? operands->items[2] : NULL;
     NCRF_TRY(ncrf_store_check_name(ncrf_str_of(name), err));
-    s->only_version = version ? ncrf_store_parse_version(version) : 0;
-    if (version && s->only_version == 0)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "a version is a number from 1, not \"%s\"", version);
+    if (version)
+        NCRF_TRY(cli_parse_version(version, &s->only_version, err));
     NCRF_TRY(visit_model(s, name, act, err));
     if (s->found == 0)
-        return ncrf_fail(err, NCRF_ERR_NOT_FOUND, "%s has no version%s%s", s->dir,
+        return ncrf_fail(err, NCRF_ERR_NOT_FOUND, "%s has no version%s%s", s->dir.text,
                          version ? " " : "", version ? version : "");
     return NCRF_OK;
 }

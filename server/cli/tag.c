@@ -1,5 +1,6 @@
 /* ncrf tag: tags files or standard input. */
 #include "base/files.h"
+#include "base/json.h"
 #include "cli/cli.h"
 #include "cli/stream.h"
 #include "infer/annotate/request.h"
@@ -58,17 +59,12 @@ static ncrf_status read_field(ncrf_request_reader *reader, const char *field, co
     ncrf_buffer file = {0};
     ncrf_status status = ncrf_file_read(path, MAX_CONSTRAINT_BYTES, &file, err);
     const size_t bom = ncrf_starts_with((ncrf_str){file.data, file.size}, "\uFEFF") ? 3 : 0;
-    json_error_t fault = {0};
-    if (status == NCRF_OK)
-        *tree = json_loadb(file.data + bom, file.size - bom, JSON_REJECT_DUPLICATES, &fault);
+    if (status == NCRF_OK && (ncrf_json_load((ncrf_str){file.data + bom, file.size - bom},
+                                             JSON_REJECT_DUPLICATES, tree, err) != NCRF_OK ||
+                              ncrf_request_read(reader, field, *tree, err) != NCRF_OK))
+        status = ncrf_fail(err, err->status, "%s: %s", path, err->message);
     ncrf_buffer_free(&file);
-    NCRF_TRY(status);
-    if (!*tree)
-        return ncrf_fail(err, NCRF_ERR_INPUT, "%s:%d: not valid JSON in UTF-8: %s", path,
-                         fault.line, fault.text);
-    if (ncrf_request_read(reader, field, *tree, err) != NCRF_OK)
-        return ncrf_fail(err, err->status, "%s: %s", path, err->message);
-    return NCRF_OK;
+    return status;
 }
 
 static ncrf_status read_constraints(const options *o, const ncrf_tagger *tagger,

@@ -6,7 +6,7 @@
 #include "cli/cli.h"
 #include "cli/console.h"
 #include "cli/progress.h"
-#include "jobs/request.h"
+#include "jobs/recipe.h"
 #include "model/rejected.h"
 
 static atomic_bool interrupted;
@@ -62,7 +62,8 @@ static ncrf_status train_and_publish(const ncrf_train_options *options, uint32_t
     ncrf_staging *staging = NULL;
     NCRF_TRY(ncrf_staging_begin(options->models, options->name, &staging, err));
     cli_progress bar = cli_progress_start();
-    const ncrf_train_observer observer = {on_progress, on_note, &bar};
+    const ncrf_train_observer observer = {
+        .progress = on_progress, .note = on_note, .context = &bar};
     ncrf_status status = ncrf_train(options, &observer, ncrf_staging_dir(staging), err);
     cli_progress_clear(&bar);
     if (interrupted)

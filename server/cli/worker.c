@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
@@ -10,6 +11,7 @@
 
 #include "base/clock.h"
 #include "cli/cli.h"
+#include "jobs/recipe.h"
 
 enum {
     CHORE_SECONDS = 60
@@ -44,6 +46,14 @@ static const ncrf_setting settings[] = {
           "Seconds for which a job is remembered after its end. The default is 30 days."),
     {0},
 };
+
+bool cli_worker_stopping(const cli_worker_state *worker, double seconds)
+{
+    struct pollfd stop = {.fd = worker->stop, .events = POLLIN};
+    /* The signal itself may end the wait, before its handler makes the event ready. */
+    (void)poll(&stop, 1, (int)(1000 * seconds));
+    return poll(&stop, 1, 0) > 0;
+}
 
 bool cli_worker_reached(cli_worker_state *worker, ncrf_status status, const ncrf_error *err)
 {
@@ -126,7 +136,7 @@ static ncrf_status check_setup(cli_worker_state *worker, ncrf_error *err)
     NCRF_TRY(ncrf_path_join(&worker->models, *o->models == '/' ? "" : path.text, o->models, err));
 
     ncrf_train_options recipe = {0};
-    ncrf_status status = cli_recipe_make(worker, "none", NULL, &recipe, err);
+    ncrf_status status = ncrf_recipe_make(NULL, &o->train_settings, &recipe, err);
     ncrf_settings_free(ncrf_train_settings, &recipe);
     NCRF_TRY(status);
     NCRF_TRY(ncrf_folder_make(o->models, err));

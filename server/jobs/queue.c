@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "jobs/record.h"
 #include "jobs/request.h"
 
@@ -13,7 +14,8 @@
 enum {
     MAX_KEY = 255,
     MAX_CURSOR_DIGITS = 15,
-    REPORT_DIGITS = 6
+    REPORT_DIGITS = 6,
+    PAGE_BYTES = 1024 * 1024 /* Of requests, which as JSON trees take up to 80 times their size. */
 };
 
 struct ncrf_queue {
@@ -35,6 +37,19 @@ static short_text decimal(size_t number)
 static short_text milliseconds(double seconds)
 {
     return decimal((size_t)(1000 * seconds));
+}
+
+/* JSON that ends in NUL, or nothing but that for NULL. NULL without memory. The caller frees it. */
+static char *text_of(const json_t *value, size_t flags)
+{
+    ncrf_buffer text = {0};
+    if (value)
+        ncrf_json_dump(value, JSON_COMPACT | flags, &text);
+    ncrf_buffer_add(&text, "", 1);
+    if (!text.failed)
+        return text.data;
+    ncrf_buffer_free(&text);
+    return NULL;
 }
 
 static ncrf_status random_name(char *name, size_t size, ncrf_error *err)
@@ -76,6 +91,15 @@ void ncrf_queue_close(ncrf_queue *queue)
     free(queue);
 }
 
+void ncrf_queue_hide_password(char *text)
+{
+    char *scheme = strcasestr(text, "redis");
+    char *start = scheme ? strstr(scheme, "//") : NULL;
+    const char *end = start ? strrchr(start, '@') : NULL;
+    if (end)
+        memset(start + strlen("//"), '*', (size_t)(end - start) - strlen("//"));
+}
+
 static ncrf_status run(ncrf_queue *queue, ncrf_call call, ncrf_error *err)
 {
     return queue->driver->run(queue->store, &call, err);
@@ -113,7 +137,7 @@ static ncrf_status store_request(ncrf_queue *queue, const json_t *request, const
 {
     char id[NCRF_MAX_JOB_ID + 1];
     NCRF_TRY(random_name(id, sizeof id, err));
-    char *text = json_dumps(request, JSON_COMPACT);
+    char *text = text_of(request, 0);
     if (!text)
         return ncrf_fail_memory(err);
     const char *model = json_string_value(json_object_get(request, "model"));
@@ -165,7 +189,7 @@ ncrf_status ncrf_queue_get(ncrf_queue *queue, const char *id, json_t **record, n
 
 typedef struct {
     json_t *page;
-    size_t limit, last_place;
+    size_t limit, last_place, bytes;
 } listing;
 
 /* The store is asked for one job more than fits, which shows whether there is a next page. */
@@ -174,12 +198,13 @@ static ncrf_status add_to_page(void *context, const ncrf_str *cells, ncrf_error 
     listing *list = context;
     json_t *jobs = json_object_get(list->page, "jobs");
     int failed = 0;
-    if (json_array_size(jobs) == list->limit) {
+    if (json_array_size(jobs) == list->limit || list->bytes > PAGE_BYTES) {
         failed = json_object_set_new(list->page, "next", json_sprintf("%zu", list->last_place));
     } else {
         json_t *record = ncrf_record_new(cells);
         (void)json_object_del(record, "curve");
         failed = json_array_append_new(jobs, record);
+        list->bytes += cells[NCRF_CELL_REQUEST].size;
         list->last_place = ncrf_cell_number(cells[NCRF_CELL_PLACE]);
     }
     return failed ? ncrf_fail_memory(err) : NCRF_OK;
@@ -201,7 +226,7 @@ ncrf_status ncrf_queue_list(ncrf_queue *queue, const char *cursor, size_t limit,
     short_text end = decimal(INT64_MAX);
     ncrf_call call = {"list",
                       ARGUMENTS({"before", cursor ? cursor : end.text}, {"count", count.text}),
-                      add_to_page, &(listing){*page, limit, 0}};
+                      add_to_page, &(listing){.page = *page, .limit = limit}};
     NCRF_TRY(drop_on_failure(run(queue, call, err), page));
     const json_t *jobs = json_object_get(*page, "jobs");
     for (size_t i = 0; i < json_array_size(jobs); i++)
@@ -253,6 +278,7 @@ static ncrf_status take_lease(void *context, const ncrf_str *cells, ncrf_error *
     (void)snprintf(lease->id, sizeof lease->id, "%s", cells[NCRF_CELL_ID].data);
     lease->attempt = ncrf_cell_number(cells[NCRF_CELL_ATTEMPTS]);
     lease->crashes = ncrf_cell_number(cells[NCRF_CELL_CRASHES]);
+    lease->sealed = ncrf_cell_number(cells[NCRF_CELL_SEALED]) != 0;
     lease->cancelled = ncrf_cell_number(cells[NCRF_CELL_CANCEL]) != 0;
     ncrf_buffer_add(&lease->request, cells[NCRF_CELL_REQUEST].data, cells[NCRF_CELL_REQUEST].size);
     return lease->request.failed ? ncrf_fail_memory(err) : NCRF_OK;
@@ -283,16 +309,15 @@ static ncrf_status take_standing(void *context, const ncrf_str *cells, ncrf_erro
 static ncrf_status run_leased(ncrf_queue *queue, const char *operation, ncrf_lease *lease,
                               ncrf_state state, const json_t *report, ncrf_error *err)
 {
-    char *text =
-        report ? json_dumps(report, JSON_COMPACT | JSON_REAL_PRECISION(REPORT_DIGITS)) : NULL;
-    if (report && !text)
+    char *text = text_of(report, JSON_REAL_PRECISION(REPORT_DIGITS));
+    if (!text)
         return ncrf_fail_memory(err);
     short_text span = milliseconds(lease->seconds);
     short_text crashes = decimal(lease->crashes);
     standing now = {0};
     ncrf_call call = {operation,
                       ARGUMENTS({"id", lease->id}, {"lease", lease->token}, {"span", span.text},
-                                {"state", ncrf_state_names[state]}, {"report", text ? text : ""},
+                                {"state", ncrf_state_names[state]}, {"report", text},
                                 {"crashes", crashes.text}),
                       take_standing, &now};
     ncrf_status status = run(queue, call, err);

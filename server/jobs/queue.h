@@ -35,13 +35,18 @@ typedef struct ncrf_queue ncrf_queue;
 ncrf_status ncrf_queue_open(const char *url, ncrf_queue **out, ncrf_error *err);
 void ncrf_queue_close(ncrf_queue *queue); /* Accepts NULL. */
 
+/* If `text` holds a Redis URL, overwrites its user and password with stars. It is for a program's
+ * arguments once they have been read, since `ps` shows them, and for messages that quote one. */
+void ncrf_queue_hide_password(char *text);
+
 /* Checks the request, which is JSON text, and stores it. If `key`, which may be NULL, has been used
  * before, this gives that job, or NCRF_ERR_REJECTED if its request was another. */
 ncrf_status ncrf_queue_submit(ncrf_queue *queue, ncrf_str request, const char *key, json_t **record,
                               ncrf_error *err);
 ncrf_status ncrf_queue_get(ncrf_queue *queue, const char *id, json_t **record, ncrf_error *err);
 
-/* Gives {"jobs", "next"}, newest first. `cursor` is NULL, or the "next" of the page before. */
+/* Gives {"jobs", "next"}, newest first. `cursor` is NULL, or the "next" of the page before. A
+ * page has fewer than `limit` jobs if their requests are very long. */
 ncrf_status ncrf_queue_list(ncrf_queue *queue, const char *cursor, size_t limit, json_t **page,
                             ncrf_error *err);
 
@@ -73,6 +78,7 @@ typedef struct {
     double seconds;
     size_t attempt;      /* From 1. */
     size_t crashes;      /* Earlier attempts that crashed or lost their lease. */
+    bool sealed;         /* By an earlier attempt. */
     bool cancelled;      /* As of the last call. */
     ncrf_buffer request; /* Unchecked: anyone can add to a Redis stream. The caller frees it. */
 } ncrf_lease;

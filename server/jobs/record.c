@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/json.h"
 #include "jobs/queue.h"
 
 const char *const ncrf_state_names[NCRF_STATES] = {"queued",   "running", "succeeded",
@@ -28,12 +29,11 @@ static bool add_time(json_t *record, const char *key, ncrf_str cell)
     return json_object_set_new(record, key, stamp) == 0;
 }
 
-/* *out is NULL if the cell holds no JSON. False without memory. */
+/* *out stays NULL if the cell holds no JSON. False without memory. */
 static bool parse(ncrf_str cell, json_t **out)
 {
-    json_error_t fault;
-    *out = json_loadb(cell.data, cell.size, 0, &fault);
-    return *out || json_error_code(&fault) != json_error_out_of_memory;
+    ncrf_error err;
+    return cell.size == 0 || ncrf_json_load(cell, 0, out, &err) != NCRF_ERR_MEMORY;
 }
 
 json_t *ncrf_record_new(const ncrf_str cells[NCRF_CELLS])

@@ -14,7 +14,7 @@
 local call = redis.call
 local STREAM, GROUP, WAITING = 'ncrf:jobs', 'workers', 'waiting'
 local CELLS = {'place', 'id', 'model', 'state', 'request', 'report', 'attempts', 'crashes',
-               'cancel', 'created', 'started', 'finished'}
+               'cancel', 'created', 'started', 'finished', 'sealed'}
 local MAX_REQUEST, BATCH = 65536, 1000
 
 local a = {}

@@ -1,25 +1,34 @@
 #include "jobs/request.h"
 
-#include "base/command.h"
+#include "base/json.h"
+#include "jobs/recipe.h"
 #include "jobs/schema.h"
+#include "text/fields.h"
 
 #define BOM "\xEF\xBB\xBF"
 
 extern const ncrf_embedded_file ncrf_job_schema[];
 
+static ncrf_status check_settings(json_t *request, ncrf_error *err)
+{
+    ncrf_train_options recipe = {0};
+    ncrf_status status = ncrf_recipe_make(request, NULL, &recipe, err);
+    /* Where the job leaves the method open, a worker's train_settings may choose one that fits. */
+    const bool method_matters = recipe.init || json_object_get(request, "method") ||
+                                json_object_get(json_object_get(request, "settings"), "method");
+    if (status == NCRF_OK && method_matters)
+        status = ncrf_train_check_method(&recipe, err);
+    ncrf_settings_free(ncrf_train_settings, &recipe);
+    return status == NCRF_ERR_USAGE ? (err->status = NCRF_ERR_INPUT) : status;
+}
+
 static ncrf_status check(json_t *request, ncrf_error *err)
 {
-    json_t *schema = json_loads(ncrf_job_schema->content.data, 0, NULL);
-    if (!schema)
-        return ncrf_fail_memory(err);
+    json_t *schema = NULL;
+    NCRF_TRY(ncrf_json_load(ncrf_job_schema->content, 0, &schema, err));
     ncrf_status status = ncrf_schema_check(schema, request, "the job", err);
     json_decref(schema);
-    const char *preset = json_string_value(json_object_get(request, "preset"));
-    const ncrf_embedded_file *file = NULL;
-    if (status == NCRF_OK && preset &&
-        ncrf_preset_find(ncrf_presets, preset, &file, err) != NCRF_OK)
-        return ncrf_fail(err, NCRF_ERR_INPUT, "%s", err->message);
-    return status;
+    return status == NCRF_OK ? check_settings(request, err) : status;
 }
 
 ncrf_status ncrf_request_parse(ncrf_str text, json_t **out, ncrf_error *err)
@@ -31,16 +40,14 @@ ncrf_status ncrf_request_parse(ncrf_str text, json_t **out, ncrf_error *err)
         return ncrf_fail(err, NCRF_ERR_INPUT,
                          "the job is empty; it is a JSON object, sent as the body of a POST or as "
                          "the field \"job\" of a stream entry");
-    size_t skipped = ncrf_str_is(ncrf_str_head(text, strlen(BOM)), BOM) ? strlen(BOM) : 0;
-    json_error_t fault;
-    json_t *request = json_loadb(text.data + skipped, text.size - skipped,
-                                 JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault);
-    if (!request && json_error_code(&fault) == json_error_out_of_memory)
-        return ncrf_fail_memory(err);
-    if (!request)
-        return ncrf_fail(err, NCRF_ERR_INPUT, "the job is not valid JSON: line %d, column %d: %s",
-                         fault.line, fault.column, fault.text);
-    ncrf_status status = check(request, err);
+    if (ncrf_starts_with(text, BOM))
+        text = (ncrf_str){text.data + strlen(BOM), text.size - strlen(BOM)};
+    json_t *request = NULL;
+    ncrf_status status = ncrf_json_load(text, JSON_REJECT_DUPLICATES, &request, err);
+    if (status == NCRF_ERR_INPUT)
+        return ncrf_fail(err, status, "the job is %s", err->message);
+    if (status == NCRF_OK)
+        status = check(request, err);
     if (status == NCRF_OK)
         *out = request;
     else

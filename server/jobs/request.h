@@ -4,16 +4,14 @@
 
 #include <jansson.h>
 
-#include "base/embedded.h"
+#include "base/error.h"
 
 enum {
     NCRF_MAX_REQUEST = 64 * 1024 /* redis.lua has this too. */
 };
 
-/* The files of config/presets/. */
-extern const ncrf_embedded_file ncrf_presets[];
-
-/* On success the caller owns *out. A fault is NCRF_ERR_INPUT, or NCRF_ERR_LIMIT for the size. */
+/* Checks all that needs no file. On success the caller owns *out. A fault is NCRF_ERR_INPUT, or
+ * NCRF_ERR_LIMIT for the size. */
 ncrf_status ncrf_request_parse(ncrf_str text, json_t **out, ncrf_error *err);
 
 #endif

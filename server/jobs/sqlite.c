@@ -30,7 +30,7 @@ static const char schema[] =
 
 #define CELLS                                                                                      \
     " place, id, model, state, request, report, attempts, crashes, cancel, created, started,"      \
-    " finished "
+    " finished, sealed "
 #define SELECT_JOBS "SELECT" CELLS "FROM jobs WHERE "
 #define LEASED "id = :id AND lease = :lease"
 

@@ -6,7 +6,7 @@ import socket
 import sqlite3
 import subprocess
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import corpus
@@ -18,6 +18,7 @@ ENDED = {"succeeded", "rejected", "failed", "cancelled"}
 SMALL = {"embedding_size": 8, "vector_size": 4, "hidden_size": 8, "context_words": 20}
 QUICK = SMALL | {"max_epochs": 1}
 ENDLESS = SMALL | {"max_epochs": 100_000, "patience": 100_000}
+JOB = {"model": "new", "train": ["small.conllu"], "settings": QUICK}
 
 
 class Sqlite:
@@ -35,6 +36,16 @@ class Sqlite:
 
     def resume(self):
         self._holder.close()
+
+    @contextmanager
+    def no_endings(self):
+        with closing(self.connect()) as database:
+            database.execute(
+                "CREATE TRIGGER deaf BEFORE UPDATE OF finished ON jobs"
+                " BEGIN SELECT raise(ABORT, 'no job may end'); END"
+            )
+            yield
+            database.execute("DROP TRIGGER deaf")
 
     def set_layout(self, version: int):
         with closing(self.connect()) as database:
@@ -151,8 +162,7 @@ class Site(ExitStack):
         return self.daemon.request(method, path, body, ADMIN | headers)
 
     def submit(self, model="new", **fields) -> str:
-        job = {"model": model, "train": ["small.conllu"], "settings": QUICK} | fields
-        reply = self.admin("POST", "/v1/jobs", job)
+        reply = self.admin("POST", "/v1/jobs", JOB | {"model": model} | fields)
         assert reply.status == 202, reply.body
         return json.loads(reply.body)["id"]
 

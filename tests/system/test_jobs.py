@@ -5,18 +5,18 @@ import os
 import random
 import re
 import shutil
+from pathlib import Path
 
 import jsonschema
 import pytest
 
 import corpus
 from daemon import Daemon, wait_until
-from jobs import ADMIN, ENDLESS, QUICK, TOKEN, Redis, Sqlite, is_running
+from jobs import ADMIN, ENDLESS, JOB, QUICK, TOKEN, Redis, Sqlite, is_running
 from terminal import run_on_terminal
 
 on_sqlite = pytest.mark.parametrize("site", [Sqlite], indirect=True, ids=["sqlite"])
 on_redis = pytest.mark.parametrize("site", [Redis], indirect=True, ids=["redis"])
-JOB = {"model": "new", "train": ["small.conllu"], "settings": QUICK}
 
 
 def test_a_job_is_trained_published_and_served(site):
@@ -97,6 +97,39 @@ def test_the_daemon_and_the_schema_refuse_the_same_jobs(site, root):
     site.admin("POST", "/v1/jobs", JOB | {"train": ["a"] * 20_000}).problem(413)
 
 
+@on_sqlite
+def test_wrong_settings_are_refused_at_submission(site, ncrf):
+    for fields, cause in [
+        ({"settings": {"max_epoch": 1}}, "nearest.*max_epochs"),
+        ({"settings": {"max_epochs": 0}}, "max_epochs must be a whole number from 1"),
+        ({"settings": {"max_epochs": True}}, "max_epochs must be"),
+        ({"settings": {"dropout": "much"}}, "dropout must be auto or a number"),
+        ({"settings": {"optimizer": "sgd"}}, "adam or adadelta"),
+        ({"settings": {"window": 4}}, "must be odd"),
+        ({"settings": {"input": "lines"}}, "conllu or columns"),
+        ({"settings": {"tag_column": "postag"}}, "postag"),
+        ({"settings": {"input_columns": "1,1"}}, "different numbers"),
+        ({"settings": {"encoding": "klingon"}}, "unknown encoding"),
+        ({"method": "hmm", "settings": {"input_columns": "1,2"}}, "only the methods crf"),
+        ({"method": "lstm", "init": "toy"}, "only the window encoder"),
+        ({"preset": "paper", "init": "toy"}, "only the window encoder"),
+    ]:
+        assert re.search(cause, site.admin("POST", "/v1/jobs", JOB | fields).problem(400))
+    submit = ["jobs", "submit", "-", "--queue", site.queue.url, "--setting", "window=4"]
+    assert "must be odd" in ncrf(*submit, stdin=json.dumps(JOB), status=2).stderr
+    assert site.admin("GET", "/v1/jobs").json()["jobs"] == []
+    # A worker's train_settings may make the method one that reads several columns.
+    site.submit(settings={"input_columns": "1,2", "crf_unseen": True, "max_words": 1e5})
+    assert site.worker(train_settings="window=4").process.wait(60) == 2
+
+
+def test_a_page_of_very_long_requests_is_cut_short_and_loses_none(site):
+    jobs = [site.submit(train=["x" * 1000] * 60) for _ in range(20)]
+    first = site.admin("GET", "/v1/jobs").json()
+    rest = site.admin("GET", f"/v1/jobs?cursor={first['next']}").json()
+    assert [job["id"] for job in first["jobs"] + rest["jobs"]] == jobs[::-1]
+
+
 def test_the_schema_offers_every_method_and_format(ncrf, root):
     fields = json.loads((root / "proto/job.schema.json").read_text())["properties"]
     for field in "method", "unlabeled_input":
@@ -147,7 +180,7 @@ def test_bad_data_fails_at_once_and_paths_stay_in_the_data_root(site):
         ({"train": ["pipe"]}, "not a regular file"),
         ({"train": ["-"]}, "standard input"),
         ({"init": "nothing"}, "nothing"),
-        ({"settings": {"max_epoch": 1}}, "nearest.*max_epochs"),
+        ({"train": ["."]}, "not a regular file"),
     ]:
         record = site.ended(site.submit(**fields), "failed")
         assert re.search(cause, record["error"])
@@ -249,12 +282,19 @@ def test_passwords_never_show(site, ncrf):
     assert Redis.PASSWORD not in told + b"".join(site.daemon.lines).decode()
 
 
-def test_a_later_layout_is_refused_by_name(site, ncrf):
-    site.submit()
-    site.queue.set_layout(2)
-    assert "layout version 2" in ncrf("jobs", "list", "--queue", site.queue.url, status=1).stderr
-    assert "layout version 2" in site.admin("POST", "/v1/jobs", JOB).problem(503)
-    assert site.worker().process.wait(60) == 1
+@on_redis
+def test_no_password_is_left_in_arguments_records_or_snapshots(site, ncrf):
+    worker = site.worker()
+    record = site.ended(site.submit(), "succeeded")
+    child = worker.wait_for("job_started", job=site.submit(settings=ENDLESS))["pid"]
+    for pid in worker.process.pid, child:
+        shown = Path(f"/proc/{pid}/cmdline").read_text()
+        assert re.search(r"redis://\*+@127", shown)
+    told = json.dumps(record) + (site.models / "new/1/manifest.json").read_text()
+    for words in ["worker"], ["jobs", "show", "--queue", site.queue.url], ["tag", "--model"]:
+        told += ncrf(*words, site.queue.url, status=None).stderr
+    assert told.count("*@") == 3
+    assert Redis.PASSWORD not in told
 
 
 def test_the_jobs_command(site, ncrf):

@@ -4,7 +4,6 @@ import os
 import signal
 import time
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,7 @@ import pytest
 from daemon import Daemon, Load, Reply, wait_until
 from jobs import ADMIN, ENDLESS, QUICK, TOKEN, Redis, Sqlite, is_running
 
+on_sqlite = pytest.mark.parametrize("site", [Sqlite], indirect=True, ids=["sqlite"])
 LEASE = 0.5
 SLOW = QUICK | {"max_epochs": 60, "patience": 60}
 REQUEST = {"sentences": [["da", "brak"]]}
@@ -88,19 +88,18 @@ def test_a_job_that_kills_its_workers_ends(site):
     assert "worker died" in site.ended(job, "failed")["error"]
 
 
-@pytest.mark.parametrize("site", [Sqlite], indirect=True, ids=["sqlite"])
-@pytest.mark.parametrize("cancel", [False, True])
-def test_death_between_the_rename_and_the_acknowledgement(site, cancel):
-    job = site.submit()
-    with closing(site.queue.connect()) as database:
-        database.execute(
-            "CREATE TRIGGER deaf BEFORE UPDATE OF finished ON jobs"
-            " BEGIN SELECT raise(ABORT, 'no job may end'); END"
-        )
+def die_after_the_rename(site):
+    with site.queue.no_endings():
         worker = site.worker(lease=LEASE)
         wait_until(site.published, "the rename")
         worker.kill()
-        database.execute("DROP TRIGGER deaf")
+
+
+@on_sqlite
+@pytest.mark.parametrize("cancel", [False, True])
+def test_death_between_the_rename_and_the_acknowledgement(site, cancel):
+    job = site.submit()
+    die_after_the_rename(site)
     if cancel:
         time.sleep(LEASE)
         assert site.admin("DELETE", f"/v1/jobs/{job}").status == 202
@@ -109,6 +108,26 @@ def test_death_between_the_rename_and_the_acknowledgement(site, cancel):
     assert site.ended(job, "succeeded")["version"] == 1
     assert site.published() == {1: job}
     assert not heir.events("job_started")
+
+
+@on_sqlite
+def test_a_job_that_may_have_published_does_not_end_while_no_worker_can_look(site):
+    job = site.submit()
+    die_after_the_rename(site)
+    folder = (site.models / "new").rename(site.folder / "away")
+    (site.models / "new").touch()
+    heir = site.worker(lease=0.1, retries=0)
+    heir.wait_for("job_undecided")
+    assert site.admin("DELETE", f"/v1/jobs/{job}").status == 202
+    seen = len(heir.events("job_undecided"))
+    wait_until(lambda: len(heir.events("job_undecided")) > seen + 1, "further looks")
+    assert site.wait_for(job, lambda record: "last_error" in record)["state"] == "running"
+
+    heir.stop()
+    (site.models / "new").unlink()
+    folder.rename(site.models / "new")
+    site.worker(retries=0)
+    assert site.ended(job, "succeeded")["version"] == 1
 
 
 def test_tagging_metrics_and_pins_go_on_while_the_queue_hangs(site):
