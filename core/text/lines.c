@@ -37,7 +37,10 @@ ncrf_status ncrf_lines_open(ncrf_lines *lines, const char *path, const ncrf_read
         if (!lines->decoding)
             return ncrf_fail_errno(err, "cannot decode %s", options->encoding);
     }
-    lines->fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (options->open && !standard)
+        NCRF_TRY(options->open(path, &lines->fd, err));
+    else
+        lines->fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (lines->fd < 0)
         return ncrf_fail_errno(err, "cannot open %s", path);
     lines->owns_fd = !standard;

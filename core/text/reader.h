@@ -21,6 +21,9 @@ enum {
     NCRF_MAX_TAG_BYTES = 512
 };
 
+/* Opens a file for reading in place of open(2). On success the reader owns *fd. */
+typedef ncrf_status (*ncrf_opener)(const char *path, int *fd, ncrf_error *err);
+
 typedef struct {
     ncrf_format format;
     bool tagged;            /* Read the tags. A file with no sentence or no tag is then an error. */
@@ -32,6 +35,7 @@ typedef struct {
      * answer what it has read. A failure is passed on by ncrf_reader_next. */
     ncrf_status (*before_wait)(void *context, ncrf_error *err);
     void *context;
+    ncrf_opener open; /* May be NULL. */
 } ncrf_reader_options;
 
 /* Valid until the reader's next call. All text is valid UTF-8, and tokens are as in the file. */
