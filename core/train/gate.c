@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "train/holdout.h"
+#include "train/relabeling.h"
 #include "train/stored.h"
 
 enum {
@@ -25,11 +26,11 @@ enum {
 typedef struct {
     const ncrf_run *run;
     const ncrf_dataset *data;
-    const ncrf_tagger *taggers[2];
+    const ncrf_tagger *candidate;
     ncrf_stored served;
+    ncrf_tagger *parent; /* Only if it stands in for the candidate. */
     ncrf_work *work;
     ncrf_example_text text;
-    NCRF_ARRAY(ncrf_tag) tags[2];
 
     size_t tokens, right[2], disputed;
     double sum_dd, sum_dn, sum_nn; /* Over sentences of n tokens, where the candidate gains d. */
@@ -37,6 +38,7 @@ typedef struct {
     bool by_record;                /* The served model was trained on the sentences. */
     bool capped;                   /* And the candidate's parent was not. */
     double accuracy[2], tolerance;
+    ncrf_relabeling relabeling;
     ncrf_buffer reason;
 } gate;
 
@@ -46,16 +48,16 @@ static const json_t *served_dev(const gate *g, const char *key)
                            key);
 }
 
-static ncrf_status compare_on(gate *g, ncrf_example example, ncrf_error *err)
+static ncrf_status compare_on(gate *g, const ncrf_tagger *rival, ncrf_example example,
+                              ncrf_error *err)
 {
-    NCRF_TRY(ncrf_dataset_text(g->data, example, &g->text, err));
+    const ncrf_tagger *taggers[] = {[SERVED] = g->served.tagger, [CANDIDATE] = rival};
+    ncrf_tag given[2][NCRF_LONGEST_EXAMPLE];
     const size_t starts[] = {0, example.length};
-    for (size_t m = 0; m < 2; m++) {
-        if (!NCRF_RESERVE(g->tags[m], example.length))
-            return ncrf_fail_memory(err);
-        NCRF_TRY(ncrf_tagger_tag(g->taggers[m], g->work, &(ncrf_batch){g->text.tokens, starts, 1},
-                                 g->tags[m].items, err));
-    }
+    NCRF_TRY(ncrf_dataset_text(g->data, example, &g->text, err));
+    for (size_t m = 0; m < 2; m++)
+        NCRF_TRY(ncrf_tagger_tag(taggers[m], g->work, &(ncrf_batch){g->text.tokens, starts, 1},
+                                 given[m], err));
     double n = 0;
     double d = 0;
     for (size_t t = 0; t < example.length; t++) {
@@ -63,8 +65,8 @@ static ncrf_status compare_on(gate *g, ncrf_example example, ncrf_error *err)
             continue;
         bool right[2];
         for (size_t m = 0; m < 2; m++) {
-            right[m] = ncrf_str_equal(g->text.tags[t],
-                                      ncrf_tagger_tag_name(g->taggers[m], g->tags[m].items[t]));
+            right[m] =
+                ncrf_str_equal(g->text.tags[t], ncrf_tagger_tag_name(taggers[m], given[m][t]));
             g->right[m] += right[m];
         }
         g->tokens++;
@@ -103,9 +105,28 @@ static ncrf_status compare(gate *g, ncrf_error *err)
         ncrf_example example = ncrf_corpus_get(&g->data->dev, held->items[i]);
         if (g->by_record || !(ncrf_model_has_seen(&g->served.model, g->data, example) ||
                               parent_has_seen(g, example)))
-            NCRF_TRY(compare_on(g, example, err));
+            NCRF_TRY(compare_on(g, g->candidate, example, err));
     }
     return NCRF_OK;
+}
+
+/* So few sentences leave the candidate much like its parent, to which they are new. So the parent
+ * stands in for it on them, but for those that the served model has learned as well. */
+static ncrf_status compare_by_parent(gate *g, ncrf_error *err)
+{
+    NCRF_TRY(ncrf_tagger_compile(g->run->parent, NCRF_BACKEND_CPU, &g->parent, err));
+    g->by_record = g->capped = false;
+    for (size_t s = 0; s < g->data->train.ends.count; s++) {
+        ncrf_example example = ncrf_corpus_get(&g->data->train, s);
+        const bool seen = ncrf_model_has_seen(&g->served.model, g->data, example);
+        NCRF_TRY(compare_on(g, seen ? g->candidate : g->parent, example, err));
+    }
+    return NCRF_OK;
+}
+
+static bool has_trusted_tags(const gate *g)
+{
+    return g->run->options->dev && !g->parent;
 }
 
 static void weigh(gate *g)
@@ -137,12 +158,13 @@ static void add_tag(ncrf_buffer *out, const char *before, ncrf_str tag)
 static void describe_scores(gate *g)
 {
     ncrf_buffer_printf(&g->reason,
-                       "the new model scores %.2f%% and version %u scores %.2f%%%s on %zu held-out "
+                       "the new model%s scores %.2f%% and version %u scores %.2f%%%s on %zu %s "
                        "tokens, where a fall of %.2f points is allowed",
+                       g->parent ? "'s parent, standing in for it," : "",
                        100 * g->accuracy[CANDIDATE],
                        ncrf_tagger_describe(g->served.tagger)->version, 100 * g->accuracy[SERVED],
                        g->capped ? " (capped at its dev score, as it was trained on them)" : "",
-                       g->tokens, 100 * g->tolerance);
+                       g->tokens, g->parent ? "training" : "held-out", 100 * g->tolerance);
     for (size_t shown = 0; shown < MOVED_TAGS; shown++) {
         size_t most = 0;
         for (size_t tag = 1; tag < g->data->tags.count; tag++)
@@ -159,7 +181,7 @@ static void describe_scores(gate *g)
 /* Adds to the reason, and gives whether the candidate keeps all that clients rely on. */
 static bool keeps_tags(gate *g)
 {
-    const ncrf_vocab *kept = &ncrf_tagger_compiled(g->taggers[CANDIDATE])->tags;
+    const ncrf_vocab *kept = &ncrf_tagger_compiled(g->candidate)->tags;
     const json_t *rows = served_dev(g, "tags");
     const double floor = fmax(RELIED_ON * json_number_value(served_dev(g, "tokens")), 1);
     size_t dropped = 0;
@@ -181,13 +203,28 @@ static bool keeps_tags(gate *g)
 
 static bool keeps_tokenizer(gate *g)
 {
-    bool kept = ncrf_tagger_compiled(g->taggers[CANDIDATE])->tokenizer ||
+    bool kept = ncrf_tagger_compiled(g->candidate)->tokenizer ||
                 !ncrf_model_has_tokenizer(&g->served.model);
     if (!kept)
         ncrf_buffer_add_text(
             &g->reason,
             "it loses the learned tokenizer, since its training files show no raw text; ");
     return kept;
+}
+
+static bool keeps_senses(gate *g)
+{
+    const ncrf_relabeling *r = &g->relabeling;
+    if (r->moved == 0)
+        return true;
+    ncrf_buffer_printf(&g->reason,
+                       "only a --dev file can judge whether the training files are "
+                       "right, as %zu of %zu words",
+                       r->moved, r->words);
+    add_tag(&g->reason, " that the served version tags ", r->from);
+    add_tag(&g->reason, " have the tag ", r->to);
+    ncrf_buffer_add_text(&g->reason, " in them; ");
+    return false;
 }
 
 /* Sentences held out of badly tagged files are tagged as badly, and favour the model that learned
@@ -197,7 +234,7 @@ static bool tags_are_plausible(gate *g)
     const double expected = PLAUSIBLE_SHARE * json_number_value(served_dev(g, "accuracy"));
     const double chance = 2 * sqrt(expected * (1 - expected) / (double)g->tokens);
     const bool has_record = json_number_value(served_dev(g, "tokens")) >= RECORD_TOKENS;
-    if (g->run->options->dev || !has_record || g->accuracy[SERVED] >= expected - chance)
+    if (has_trusted_tags(g) || !has_record || g->accuracy[SERVED] >= expected - chance)
         return true;
     ncrf_buffer_add_text(&g->reason, "the training files' tags are so far from the served "
                                      "version's that only a --dev file can judge between them: ");
@@ -239,14 +276,18 @@ static ncrf_status judge(gate *g, json_t **findings, ncrf_error *err)
     NCRF_TRY(open_served(g, err));
     if (!g->served.tagger)
         return NCRF_OK;
-    g->taggers[SERVED] = g->served.tagger;
     g->work = ncrf_work_new();
     g->gains = calloc(g->data->tags.count, sizeof *g->gains);
     if (!g->work || !g->gains)
         return ncrf_fail_memory(err);
     NCRF_TRY(compare(g, err));
+    if (g->tokens == 0 && ncrf_is_small_correction(g->run, g->data))
+        NCRF_TRY(compare_by_parent(g, err));
+    if (!has_trusted_tags(g))
+        NCRF_TRY(ncrf_relabeling_find(g->served.tagger, g->data, &g->relabeling, err));
     bool passed = keeps_tags(g);
     passed &= keeps_tokenizer(g);
+    passed &= keeps_senses(g);
     passed &= is_no_worse(g);
     if (!g->reason.failed)
         *findings = json_pack("{sb sb sI sf sf sf sI ss%}", "passed", passed, "forced",
@@ -262,14 +303,13 @@ ncrf_status ncrf_gate_judge(const ncrf_run *run, const ncrf_dataset *data,
                             const ncrf_tagger *candidate, json_t **findings, ncrf_error *err)
 {
     *findings = NULL;
-    gate g = {.run = run, .data = data, .taggers[CANDIDATE] = candidate};
+    gate g = {.run = run, .data = data, .candidate = candidate};
     ncrf_status status = judge(&g, findings, err);
     ncrf_buffer_free(&g.reason);
     free(g.gains);
-    free(g.tags[SERVED].items);
-    free(g.tags[CANDIDATE].items);
     free(g.text.memory.items);
     ncrf_work_free(g.work);
+    ncrf_tagger_close(g.parent);
     ncrf_stored_close(&g.served);
     return status;
 }

@@ -6,6 +6,7 @@
 /* Of a very small corpus more is held out, or the gate would often have nothing to judge by. */
 #define FEWEST_HELD 12.0
 #define LARGEST_SHARE 0.3
+#define FEWEST_CORRECTIONS 20
 
 static uint64_t sentence_hash(const ncrf_dataset *data, ncrf_example example)
 {
@@ -41,11 +42,18 @@ static bool has_tags(const ncrf_tag *tags, size_t count)
     return false;
 }
 
+bool ncrf_is_small_correction(const ncrf_run *run, const ncrf_dataset *data)
+{
+    return run->parent && data->train.ends.count < FEWEST_CORRECTIONS;
+}
+
 ncrf_status ncrf_hold_out(ncrf_dataset *data, const ncrf_run *run, ncrf_error *err)
 {
     const size_t total = data->train.ends.count;
     const double share =
-        fmax(run->options->dev_share, fmin(LARGEST_SHARE, FEWEST_HELD / (double)total));
+        ncrf_is_small_correction(run, data)
+            ? 0
+            : fmax(run->options->dev_share, fmin(LARGEST_SHARE, FEWEST_HELD / (double)total));
     ncrf_corpus kept = {0};
     bool ok = true;
     for (size_t s = 0; ok && s < total; s++) {
@@ -110,8 +118,7 @@ static bool take_fingerprints(const ncrf_dataset *data, const ncrf_model *parent
 ncrf_status ncrf_share_dev(ncrf_dataset *data, const ncrf_model *parent, ncrf_model *model,
                            ncrf_error *err)
 {
-    /* The parent's sentences may still judge: the gate leaves out what the served model has seen.
-     */
+    /* The parent's sentences may still judge, as the gate knows who has seen them. */
     bool ok = take_fingerprints(data, NULL, model);
     for (size_t s = 0; ok && s < data->dev.ends.count; s++) {
         ncrf_example example = ncrf_corpus_get(&data->dev, s);

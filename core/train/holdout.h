@@ -5,6 +5,10 @@
 
 #include "train/dataset.h"
 
+/* Whether train is a few sentences for a parent to learn. None of those is held out: each one
+ * matters to the user, and a share of them could judge nothing. */
+bool ncrf_is_small_correction(const ncrf_run *run, const ncrf_dataset *data);
+
 /* Moves a share of train into the empty dev. */
 ncrf_status ncrf_hold_out(ncrf_dataset *data, const ncrf_run *run, ncrf_error *err);
 

@@ -119,3 +119,39 @@ def test_without_dev_tags_at_random_do_not_pass(retrain):
     garbled = retagged(corpus.generate(400, seed=8), lambda _: rng.choice(corpus.TAGS))
     _, versions = retrain(garbled, dev=None, status=1)
     assert versions == ["1"]
+
+
+def test_without_dev_two_small_tags_swapped_do_not_pass(retrain):
+    """The served model is still right on nine tokens in ten, and the new one on all."""
+    swap = {"ADV": "PROPN", "PROPN": "ADV"}
+    sentences = retagged(corpus.generate(400, seed=8), lambda tag: swap.get(tag, tag))
+    result, versions = retrain(sentences, dev=None, status=1)
+    assert versions == ["1"]
+    assert re.search("tags (ADV|PROPN) have the tag (PROPN|ADV)", result.stderr)
+    assert "less accurate" not in result.stderr
+
+
+def test_without_dev_a_correction_of_one_common_word_passes(retrain, models):
+    corrected = [
+        [(form, "PRON" if form.lower() == "ek" else tag) for form, tag in sentence]
+        for sentence in corpus.generate(400, seed=8)
+    ]
+    retrain(corrected, dev=None, status=0)
+    assert findings(models, 2)["candidate_accuracy"] > findings(models, 2)["served_accuracy"]
+
+
+@pytest.mark.parametrize("count", [1, 19])
+def test_a_few_corrections_are_all_learned_and_pass(retrain, model, count):
+    for version in "2", "3":  # The second time, the served version has learned them too.
+        result, versions = retrain(corpus.generate(count, 8), "--init", model, dev=None, status=0)
+        assert f"train: {count} sentences" in result.stderr
+        assert versions[-1] == version
+
+
+def test_a_few_sentences_pass_neither_with_wrong_tags_nor_on_a_worse_parent(retrain, model, models):
+    few = corpus.generate(15, seed=8)
+    result, _ = retrain(swapped(few), "--init", model, dev=None, status=1)
+    assert "only a --dev file" in result.stderr
+    retrain(swapped(corpus.generate(200, seed=1)), "--name", "worse", status=0)
+    result, _ = retrain(few, "--init", models / "worse", dev=None, status=1)
+    assert "less accurate: the new model's parent" in result.stderr
