@@ -105,8 +105,12 @@ static ncrf_status make_one_folder(const char *path, ncrf_error *err)
     if (mkdir(path, ACCESSPERMS) != 0)
         return errno == EEXIST ? NCRF_OK : ncrf_fail_errno(err, "cannot create %s", path);
     ncrf_path parent;
-    NCRF_TRY(ncrf_path_join(&parent, path, "..", err));
-    return ncrf_folder_sync(parent.text, err);
+    ncrf_status status = ncrf_path_join(&parent, path, "..", err);
+    if (status == NCRF_OK)
+        status = ncrf_folder_sync(parent.text, err);
+    if (status != NCRF_OK)
+        (void)rmdir(path); /* The next call would take it for durable. */
+    return status;
 }
 
 ncrf_status ncrf_folder_make(const char *path, ncrf_error *err)

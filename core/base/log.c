@@ -20,6 +20,7 @@ struct ncrf_log {
     int fd;
     ncrf_log_level level;
     pthread_mutex_t lock; /* Holds the room that poll found until the line is in it. */
+    bool torn;            /* A full disk took only part of the last line. */
     atomic_size_t dropped;
 };
 
@@ -83,10 +84,14 @@ static bool write_if_ready(ncrf_log *log, const ncrf_buffer *line)
 {
     struct pollfd reader = {.fd = log->fd, .events = POLLOUT};
     pthread_mutex_lock(&log->lock);
-    bool written = poll(&reader, 1, 0) == 1 && reader.revents == POLLOUT &&
-                   write(log->fd, line->data, line->size) == (ssize_t)line->size;
+    ssize_t written = 0;
+    if (poll(&reader, 1, 0) == 1 && reader.revents == POLLOUT &&
+        (!log->torn || write(log->fd, "\n", 1) == 1)) {
+        written = write(log->fd, line->data, line->size);
+        log->torn = written > 0 && written < (ssize_t)line->size;
+    }
     pthread_mutex_unlock(&log->lock);
-    return written;
+    return written == (ssize_t)line->size;
 }
 
 void ncrf_log_write(ncrf_log *log, ncrf_log_level level, const char *event,

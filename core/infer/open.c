@@ -1,36 +1,31 @@
 /* From a path that a user gave to the version that it means. */
-#include <stdio.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/settings.h"
 #include "infer/tagger.h"
+#include "model/manifest.h"
 #include "model/store.h"
 
-/* Tries each version, best first, as the daemon does. The first fault is the one to report. */
+/* Tries each version, best first, as the daemon does. The first fault is the one to report, unless
+ * a later version could not be read: that one may be good. */
 static ncrf_status load_best(const char *model, const ncrf_version_list *versions,
                              ncrf_backend backend, ncrf_tagger **out, ncrf_error *first,
                              ncrf_error *err)
 {
     for (size_t i = 0; i < versions->count; i++) {
-        char dir[PATH_MAX + 16];
-        (void)snprintf(dir, sizeof dir, "%s/%u", model, versions->items[i]);
-        ncrf_status status = ncrf_tagger_load(dir, backend, out, err);
+        ncrf_path dir;
+        NCRF_TRY(ncrf_store_version_path(&dir, model, versions->items[i], err));
+        ncrf_status status = ncrf_tagger_load(dir.text, backend, out, err);
         /* Lack of memory says nothing against this version, so an older one is no answer. */
         if (status == NCRF_OK || status == NCRF_ERR_MEMORY)
             return status;
-        if (i == 0)
+        if (i == 0 || (status == NCRF_ERR_IO && first->status != NCRF_ERR_IO))
             *first = *err;
     }
     *err = *first;
     return ncrf_failure(err);
-}
-
-static bool is_snapshot(const char *dir)
-{
-    char path[PATH_MAX + 16];
-    (void)snprintf(path, sizeof path, "%s/manifest.json", dir);
-    return access(path, F_OK) == 0;
 }
 
 ncrf_status ncrf_tagger_find(const char *model, ncrf_backend backend, ncrf_tagger **out,
@@ -42,8 +37,12 @@ ncrf_status ncrf_tagger_find(const char *model, ncrf_backend backend, ncrf_tagge
         skipped = &ignored;
     skipped->status = NCRF_OK;
     NCRF_TRY(ncrf_backend_check(backend, err));
-    if (is_snapshot(model))
+    ncrf_path manifest;
+    NCRF_TRY(ncrf_path_join(&manifest, model, NCRF_MANIFEST_FILE, err));
+    if (access(manifest.text, F_OK) == 0)
         return ncrf_tagger_load(model, backend, out, err);
+    if (errno != ENOENT)
+        return ncrf_fail_errno(err, "cannot open %s", model);
 
     ncrf_version_list versions = {0};
     ncrf_status status = ncrf_store_candidates(model, &versions, err);

@@ -25,7 +25,7 @@ ncrf_status ncrf_surplus_versions(const char *model_dir, size_t keep,
     size_t good = 0;
     for (; spared < count && good < keep; spared++) {
         ncrf_status status = verify(model_dir, versions[spared], err);
-        if (status == NCRF_ERR_MEMORY)
+        if (status == NCRF_ERR_MEMORY || status == NCRF_ERR_IO)
             return status;
         good += status == NCRF_OK;
     }

@@ -42,11 +42,7 @@ ncrf_status ncrf_rejected_publish(const char *models, const char *name, const ch
     NCRF_TRY(area_path(&area, models, name, err));
     NCRF_TRY(ncrf_path_join(&kept, area.text, id, err));
     NCRF_TRY(ncrf_staging_begin(models, name, &staging, err));
-    ncrf_status status = NCRF_OK;
-    if (rename(kept.text, ncrf_staging_dir(staging)) != 0)
-        status = ncrf_fail_errno(err, "cannot publish %s", kept.text);
-    else if ((status = ncrf_staging_publish(staging, version, err)) != NCRF_OK)
-        (void)rename(ncrf_staging_dir(staging), kept.text);
+    ncrf_status status = ncrf_staging_publish_from(staging, kept.text, version, err);
     ncrf_staging_end(staging);
     return status;
 }

@@ -10,7 +10,8 @@ void ncrf_snapshot_round(ncrf_model *model);
 
 /* Writes and syncs both files in the existing folder `dir`. The manifest takes the members of
  * `report` ("settings", "data", "training", "dev", "canaries") beside those that describe the
- * model ("format_version", "created", "method", "tags", "encoder", "decoder", "files"). */
+ * model ("format_version", "created", "method", "tags", "encoder", "decoder", "tokenizer",
+ * "files"). */
 ncrf_status ncrf_snapshot_write(const char *dir, const ncrf_model *model, json_t *report,
                                 ncrf_error *err);
 

@@ -74,7 +74,7 @@ static ncrf_status take_lock(ncrf_staging *staging, ncrf_error *err)
         return ncrf_fail_errno(err, "cannot create %s", path);
     /* Where the file system has no locks, no one else gets this one either. */
     bool lost = flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (lost || access(path, F_OK) != 0) {
+    if (lost || (access(path, F_OK) != 0 && errno == ENOENT)) {
         (void)close(lock);
         return ncrf_fail(err, NCRF_ERR_NOT_FOUND, "another writer removed %s", path);
     }
@@ -207,8 +207,8 @@ static int rename_to_new(const char *from, const char *to)
 }
 
 /* Leaves *published false, with no error, if someone else has the number. */
-static ncrf_status publish_as(const ncrf_staging *staging, uint32_t version, bool *published,
-                              ncrf_error *err)
+static ncrf_status publish_as(const ncrf_staging *staging, const char *dir, uint32_t version,
+                              bool *published, ncrf_error *err)
 {
     ncrf_path claim;
     ncrf_path target;
@@ -221,7 +221,7 @@ static ncrf_status publish_as(const ncrf_staging *staging, uint32_t version, boo
     (void)close(file);
     ncrf_status status = ncrf_folder_sync(staging->claims.text, err);
     if (status == NCRF_OK) {
-        *published = rename_to_new(staging->dir.text, target.text) == 0;
+        *published = rename_to_new(dir, target.text) == 0;
         if (!*published && errno != EEXIST)
             status = ncrf_fail_errno(err, "cannot publish %s", target.text);
     }
@@ -230,7 +230,8 @@ static ncrf_status publish_as(const ncrf_staging *staging, uint32_t version, boo
     return status;
 }
 
-static ncrf_status publish_next(const ncrf_staging *staging, uint32_t *version, ncrf_error *err)
+static ncrf_status publish_next(const ncrf_staging *staging, const char *dir, uint32_t *version,
+                                ncrf_error *err)
 {
     uint32_t number = 0;
     NCRF_TRY(ncrf_folder_make(staging->claims.text, err));
@@ -240,19 +241,20 @@ static ncrf_status publish_next(const ncrf_staging *staging, uint32_t *version, 
         if (number == UINT32_MAX)
             return ncrf_fail(err, NCRF_ERR_LIMIT, "%s has no version number left",
                              staging->model.text);
-        NCRF_TRY(publish_as(staging, ++number, &published, err));
+        NCRF_TRY(publish_as(staging, dir, ++number, &published, err));
     }
     *version = number;
     return NCRF_OK;
 }
 
-ncrf_status ncrf_staging_publish(ncrf_staging *staging, uint32_t *version, ncrf_error *err)
+ncrf_status ncrf_staging_publish_from(ncrf_staging *staging, const char *dir, uint32_t *version,
+                                      ncrf_error *err)
 {
-    NCRF_TRY(ncrf_folder_sync(staging->dir.text, err));
+    NCRF_TRY(ncrf_folder_sync(dir, err));
     ncrf_status status = NCRF_ERR_NOT_FOUND;
     /* A writer that gives up removes .versions while it is empty. */
     for (int i = 0; i < MAX_ATTEMPTS && status == NCRF_ERR_NOT_FOUND; i++)
-        status = publish_next(staging, version, err);
+        status = publish_next(staging, dir, version, err);
     if (status != NCRF_OK)
         return status;
     if (ncrf_folder_sync(staging->model.text, err) != NCRF_OK)
@@ -260,6 +262,11 @@ ncrf_status ncrf_staging_publish(ncrf_staging *staging, uint32_t *version, ncrf_
                          "version %" PRIu32 " is published, but may not outlast a crash: %s",
                          *version, err->message);
     return NCRF_OK;
+}
+
+ncrf_status ncrf_staging_publish(ncrf_staging *staging, uint32_t *version, ncrf_error *err)
+{
+    return ncrf_staging_publish_from(staging, staging->dir.text, version, err);
 }
 
 ncrf_status ncrf_staging_reserve(const char *model_dir, uint32_t version, ncrf_error *err)

@@ -19,6 +19,9 @@ ncrf_status ncrf_staging_begin_attempt(const char *models, const char *name, con
 const char *ncrf_staging_dir(const ncrf_staging *staging);
 /* Renames the folder to a version number that no one has had, and syncs. */
 ncrf_status ncrf_staging_publish(ncrf_staging *staging, uint32_t *version, ncrf_error *err);
+/* The same for another folder under the model's, which stays where it is if that fails. */
+ncrf_status ncrf_staging_publish_from(ncrf_staging *staging, const char *dir, uint32_t *version,
+                                      ncrf_error *err);
 /* Removes whatever was not published. Accepts NULL. */
 void ncrf_staging_end(ncrf_staging *staging);
 

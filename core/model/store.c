@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "model/snapshot.h"
+#include "model/manifest.h"
 
 static bool is_digit(char c)
 {
@@ -122,9 +122,16 @@ static ncrf_status is_from_job(const char *model_dir, uint32_t version, const ch
                                ncrf_error *err)
 {
     ncrf_path dir;
-    json_t *manifest = NULL;
+    ncrf_path path;
     NCRF_TRY(ncrf_store_version_path(&dir, model_dir, version, err));
-    ncrf_status status = ncrf_snapshot_read_manifest(dir.text, &manifest, err);
+    NCRF_TRY(ncrf_path_join(&path, dir.text, NCRF_MANIFEST_FILE, err));
+    ncrf_buffer text = {0};
+    json_t *manifest = NULL;
+    ncrf_status status = ncrf_file_read(path.text, NCRF_MAX_MANIFEST, &text, err);
+    /* Every job looks through every version, and parsing them all would be most of that time. */
+    if (status == NCRF_OK && memmem(text.data, text.size, job, strlen(job)))
+        status = ncrf_manifest_parse((ncrf_str){text.data, text.size}, &manifest, err);
+    ncrf_buffer_free(&text);
     const char *recorded = json_string_value(json_object_get(manifest, "job"));
     *is = recorded && strcmp(recorded, job) == 0;
     json_decref(manifest);

@@ -1,5 +1,6 @@
 #include "support/snapshots.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/random.h"
@@ -65,9 +66,12 @@ void make_tiny_model(ncrf_model *model, uint64_t seed)
 
 int make_test_folder(void **state)
 {
-    char *dir = strdup("/tmp/ncrf-test-XXXXXX");
+    const char *parent = getenv("TMPDIR");
+    char *dir = NULL;
+    if (asprintf(&dir, "%s/ncrf-test-XXXXXX", parent ? parent : "/tmp") < 0)
+        return -1;
     *state = dir;
-    return dir && mkdtemp(dir) ? 0 : -1;
+    return mkdtemp(dir) ? 0 : -1;
 }
 
 int remove_test_folder(void **state)
