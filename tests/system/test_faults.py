@@ -1,0 +1,155 @@
+"""The real programs, while memory runs out and the disk fails."""
+
+import http.client
+import json
+import re
+import shutil
+
+import pytest
+
+from daemon import Daemon, encode, wait_until
+from faults import IO, MEMORY, Faults
+
+TEXT = "Vu doltvu. Gonariize fesk okx ÜN 548 東京!"
+OPTIONS = {"confidence": True, "nbest": 2, "lexicon": {"fesk": ["ADJ"]}}
+ALLOWED = [{"sentence": 0, "token": 0, "tags": ["NOUN"]}]
+TENSOR = {"name": "text", "datatype": "BYTES", "shape": [2], "data": [TEXT, ""]}
+TOKEN = "a-token-for-this-test"
+REQUESTS = {
+    "text": ("POST", "/v1/tag", encode({"text": TEXT, "allowed": ALLOWED, **OPTIONS})),
+    "conllu": ("POST", "/v1/tag", encode({"sentences": [["Da", "é"], TEXT], "format": "conllu"})),
+    "batched": ("POST", "/v1/tag", encode({"sentences": [["Da", "trop", "glim"]] * 3000})),
+    "plain": (
+        "POST",
+        "/v1/tag?nbest=2&offset_unit=byte",
+        TEXT.encode(),
+        {"Content-Type": "text/plain"},
+    ),
+    "infer": ("POST", "/v2/models/toy/infer", encode({"id": "x", "inputs": [TENSOR]})),
+    "models": ("GET", "/v1/models"),
+    "pin": ("PUT", "/v1/models/toy/pin", b'{"version":1}', {"Authorization": f"Bearer {TOKEN}"}),
+}
+
+
+@pytest.fixture
+def faults(ncrf, tmp_path) -> Faults:
+    library = ncrf.path.with_name("libfaults.so")
+    if not library.exists():
+        pytest.skip("this build was configured without NCRF_TESTS")
+    return Faults(library, tmp_path)
+
+
+@pytest.fixture
+def stored(root):
+    return root / "tests/fixtures/snapshots"
+
+
+@pytest.fixture
+def models(stored, tmp_path):
+    shutil.copytree(stored / "window", tmp_path / "models/toy")
+    return tmp_path / "models"
+
+
+def try_request(daemon, request):
+    """None if the daemon had not even the memory for a refusal, and hung up."""
+    try:
+        return daemon.request(*request)
+    except (ConnectionError, http.client.IncompleteRead):
+        return None
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_a_request_is_answered_rightly_or_refused_for_lack_of_memory(ncrfd, models, faults, name):
+    request = REQUESTS[name]
+    settings = {"threads": 1, "poll_interval": 600, "admin_token": TOKEN}
+    # A pin loads the model, which takes thousands of allocations.
+    sweep = faults.every_place if name == "pin" else faults.every_call
+    with Daemon(ncrfd, models, wrapper=faults.wrapper, **settings) as daemon:
+        wanted = daemon.request(*request)
+        assert wanted.status == 200, wanted.body
+        daemon.wait_for_metric("ncrf_connections", 1)
+        before = faults.state.blocks  # The last connection may not have gone yet.
+        for fault in sweep(MEMORY):
+            with fault:
+                reply = try_request(daemon, request)
+            if reply and reply.status != 200:
+                assert reply.status in (500, 503), reply.body
+                assert b"memory" in reply.body
+            elif reply:
+                assert reply.body == wanted.body
+            assert daemon.request(*request).body == wanted.body
+        wait_until(lambda: faults.state.blocks <= before, "all memory to be freed")
+
+
+def reload_under(fault, faults, daemon, staged, version):
+    with fault:
+        staged.rename(staged.with_name(str(version)))
+        wait_until(lambda: faults.state.fired or daemon.events("model_loaded", version=version))
+    wait_until(lambda: daemon.version() == version, f"version {version}")
+
+
+@pytest.mark.parametrize("kind", [MEMORY, IO], ids=["memory", "io"])
+def test_a_reload_that_fails_is_tried_again(ncrfd, models, stored, faults, kind):
+    with Daemon(ncrfd, models, wrapper=faults.wrapper, threads=1, poll_interval=0.002) as daemon:
+        wanted = daemon.annotate(text=TEXT)
+        for version, fault in enumerate(faults.every_place(kind), 2):
+            staged = shutil.copytree(stored / "window/1", models / "toy/staged")
+            reload_under(fault, faults, daemon, staged, version)
+            assert daemon.annotate(text=TEXT) == wanted
+            shutil.rmtree(models / f"toy/{version - 1}")
+            daemon.lines.clear()
+        assert daemon.metrics()["ncrf_model_load_failures_total"] > 0
+
+
+def test_a_failing_disk_leaves_a_whole_version_or_none(ncrf, faults, tmp_path):
+    train = ["train", "--models", tmp_path / "models", "--name", "toy", "--method", "hmm"]
+    (tmp_path / "train.tsv").write_text("Da\tDET\ntrop\tNOUN\n\nVu\tPRON\ntrop\tVERB\n")
+    for fault in faults.every_call(IO):
+        shutil.rmtree(tmp_path / "models", ignore_errors=True)
+        with fault:
+            result = ncrf(*train, "--train", tmp_path / "train.tsv", status=None, env=faults.env)
+        if result.returncode == 0:
+            assert not faults.state.vital
+        else:
+            assert result.returncode == 1
+            assert re.search("No space left on device|Input/output error", result.stderr)
+        published = "published" in result.stderr
+        assert (tmp_path / "models/toy/1").exists() == published
+        if published:
+            ncrf("models", "verify", "--models", tmp_path / "models")
+
+
+COMMANDS = {
+    "tag": "tag --model toy --threads 2 --output json --nbest 2 --lexicon lexicon.json text.txt",
+    "eval": "eval --model toy --json train.conllu",
+    "list": "models list --models . --json",
+    "train": "train --models new --name toy --method hmm --threads 2 --train train.conllu",
+}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_is_right_or_tells_of_the_lack_of_memory(ncrf, models, stored, faults, name):
+    (models / "lexicon.json").write_text(json.dumps(OPTIONS["lexicon"]))
+    for file in "text.txt", "train.conllu":
+        shutil.copy(stored / file, models)
+    wanted = ncrf(*COMMANDS[name].split(), cwd=models).stdout
+    for fault in faults.every_place(MEMORY):
+        shutil.rmtree(models / "new", ignore_errors=True)
+        with fault:
+            result = ncrf(*COMMANDS[name].split(), cwd=models, status=None, env=faults.env)
+        if result.returncode == 0:
+            assert result.stdout == wanted
+        else:
+            assert result.returncode == 1, result.stderr
+            assert re.search("memory|thread", result.stderr)
+
+
+def test_prune_under_a_pin_keeps_the_newest_version_that_is_good(ncrf, stored, tmp_path):
+    for version in range(1, 7):
+        shutil.copytree(stored / "hmm/1", tmp_path / f"toy/{version}")
+    for version in 4, 5, 6:
+        (tmp_path / f"toy/{version}/model.safetensors").write_bytes(b"")
+    ncrf("models", "pin", "--models", tmp_path, "toy", 1)
+    assert ncrf("models", "prune", "--models", tmp_path).stdout == ""
+    assert ncrf("models", "prune", "--models", tmp_path, "--keep", 1).stdout == "removed toy/2\n"
