@@ -89,6 +89,15 @@ static bool find_choice(const char *choices, const json_t *name, size_t *index)
     return false;
 }
 
+/* Anything else would break a row of CoNLL-U. */
+static bool is_tag(ncrf_str tag)
+{
+    for (size_t i = 0; i < tag.size; i++)
+        if ((unsigned char)tag.data[i] <= ' ')
+            return false;
+    return tag.size > 0 && ncrf_is_utf8(tag);
+}
+
 /* What ncrf_weights_decode cannot check, as only the manifest holds it or needs it. */
 static ncrf_status check_describable(const ncrf_model *model, ncrf_error *err)
 {
@@ -98,11 +107,11 @@ static ncrf_status check_describable(const ncrf_model *model, ncrf_error *err)
           decoder->smoothing >= MIN_DECODER_SETTING && decoder->smoothing <= MAX_DECODER_SETTING))
         return ncrf_fail(err, NCRF_ERR_DAMAGED,
                          "the decoder's weight, gate or smoothing is out of range");
-    for (size_t i = 0; i < model->tags.count; i++) {
-        ncrf_str tag = ncrf_vocab_get(&model->tags, i);
-        if (tag.size == 0 || !ncrf_is_utf8(tag))
-            return ncrf_fail(err, NCRF_ERR_DAMAGED, "tag %zu is empty or not UTF-8", i);
-    }
+    for (size_t i = 0; i < model->tags.count; i++)
+        if (!is_tag(ncrf_vocab_get(&model->tags, i)))
+            return ncrf_fail(
+                err, NCRF_ERR_DAMAGED,
+                "tag %zu is empty or not UTF-8, or holds a space or a control character", i);
     return NCRF_OK;
 }
 

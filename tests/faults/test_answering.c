@@ -56,7 +56,7 @@ static void answer_under_faults(const ncrf_tagger *tagger, const ncrf_request *r
             assert_null(text);
             assert_ok(answer(tagger, work, request, output, &text, &err));
         }
-        if (!wanted)
+        if (text && !wanted)
             wanted = strdup(text);
         assert_string_equal(text, wanted);
         free(text);
