@@ -9,6 +9,7 @@ from pathlib import Path
 
 import peers
 import report
+import section_growth
 import section_peers
 import section_scaling
 import section_speed
@@ -22,6 +23,7 @@ SECTIONS = {
     "targets": section_targets.run,
     "speed": section_speed.run,
     "scaling": section_scaling.run,
+    "growth": section_growth.run,
     "peers": section_peers.run,
     "text": section_text.run,
     "tokenizers": section_tokenizers.run,

@@ -1,0 +1,146 @@
+"""Time and memory at ten times the usual size: corpora, vocabularies, inputs and stored jobs."""
+
+import functools
+import itertools
+import random
+import resource
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import measure
+import report
+import stored_jobs
+from workbench import Workbench
+
+TAGS = 17
+SENTENCE = 20
+USUAL_WORDS = 10_000
+MOST_GROWTH = 15  # Ten times, and some for caches and sorting.
+MOST_FOR_A_JOB = 3
+
+
+def word(rank: int) -> str:
+    letters = ""
+    while rank or not letters:
+        rank, syllable = divmod(rank, 70)
+        letters += "bdfgklmnprstvz"[syllable // 5] + "aeiou"[syllable % 5]
+    return letters
+
+
+def sentences(tokens: int, words: int, flat: bool) -> Iterator[list[int]]:
+    """Ranks of words, by Zipf's law or all equally likely."""
+    rng = random.Random(tokens + words)
+    for _ in range(tokens // SENTENCE):
+        draws = (rng.random() for _ in range(SENTENCE))
+        yield [int(words * draw if flat else words**draw) for draw in draws]
+
+
+@functools.cache
+def generate(bench: Workbench, ending: str, tokens: int, words=USUAL_WORDS, flat=False) -> Path:
+    """CoNLL-U, in which a word's rank decides its tag, or one sentence a line."""
+    spell = functools.cache(word)
+
+    def rows(ranks: list[int]) -> str:
+        if ending == "txt":
+            return " ".join(map(spell, ranks))
+        cells = (f"{i}\t{spell(r)}\t_\tT{r % TAGS}" for i, r in enumerate(ranks, 1))
+        return "".join(cell + "\t_" * 6 + "\n" for cell in cells)
+
+    name = f"growth-{tokens}-{words}-{flat}.{ending}"
+    return bench.write(name, map(rows, sentences(tokens, words, flat)))
+
+
+def cost(*command) -> tuple[float, float]:
+    """Seconds of processor time, and peak MiB."""
+
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = spent()
+    with measure.pinned(1):
+        peak = measure.run(*command, stdout=subprocess.DEVNULL).peak_mib
+    return spent() - before, peak
+
+
+def commands(bench: Workbench) -> list[tuple]:
+    """What grows, its usual size, and the command for a size."""
+    text, models, names = (
+        functools.partial(generate, bench),
+        bench.work / "growth",
+        itertools.count(),
+    )
+    unit = 1_000 if bench.trial else 10_000
+
+    def train(*flags) -> list:
+        place = ["--models", models, "--name", f"m{next(names)}", "--threads", 1]
+        return ["train", *place, "--set", "max_epochs=1", "--train", *flags]
+
+    def raw(path: Path) -> list:
+        return train(text("conllu", 2 * unit), "--unlabeled", path)
+
+    model = ["--model", models / "m0"]
+    select = ["select", "--count", 100, "--strategy"]
+    return [
+        ("`train`: labeled tokens", 5 * unit, lambda n: train(text("conllu", n))),
+        ("`train`: unlabeled tokens", 30 * unit, lambda n: raw(text("txt", n))),
+        ("`train`: labeled words", unit, lambda n: train(text("conllu", 20 * unit, n, True))),
+        ("`train`: unlabeled words", 2 * unit, lambda n: raw(text("txt", 100 * unit, n, True))),
+        ("`tag`: tokens", 30 * unit, lambda n: ["tag", *model, "--input", "lines", text("txt", n)]),
+        ("`eval`: tokens", 5 * unit, lambda n: ["eval", *model, text("conllu", n)]),
+        ("`eval --raw`: tokens", 5 * unit, lambda n: ["eval", *model, "--raw", text("conllu", n)]),
+        (
+            "`select` by quota: tokens",
+            30 * unit,
+            lambda n: [*select, "quota", "--pool", text("txt", n)],
+        ),
+        (
+            "`select` by uncertainty: tokens",
+            5 * unit,
+            lambda n: [*select, "uncertainty", *model, "--pool", text("conllu", n)],
+        ),
+    ]
+
+
+def measure_commands(bench: Workbench) -> tuple[str, bool]:
+    rows, verdicts = [], []
+    for what, size, command in commands(bench):
+        (t, m), (big_t, big_m) = (cost(bench.ncrf, *command(n)) for n in (size, 10 * size))
+        verdicts.append(big_t <= MOST_GROWTH * t and big_m <= MOST_GROWTH * m)
+        figures = [f"{size:,}", f"{t:.2f}", f"{big_t:.2f}", f"{m:.0f}", f"{big_m:.0f}"]
+        rows.append([what, *figures, report.verdict(verdicts[-1])])
+    head = ["what grows", "usual size", "seconds", "at ten times", "MiB", "at ten times", "met"]
+    return report.table(head, rows, words_last=1), all(verdicts)
+
+
+def measure_queues(bench: Workbench) -> tuple[str, bool]:
+    usual = 100 if bench.trial else 500
+    rows, verdicts = [], []
+    for kind in "SQLite", "Redis":
+        with stored_jobs.Queue(bench.ncrf, bench.ncrfd, kind) as queue:
+            queue.start()
+            queue.fill(usual)
+            small, small_peak = queue.costs(), queue.peak_mib()
+            queue.fill(10 * usual)
+            large, large_peak = queue.costs(), queue.peak_mib()
+        verdicts.append(all(large[name] <= MOST_FOR_A_JOB * small[name] for name in small))
+        for count, costs, peak in (usual, small, small_peak), (10 * usual, large, large_peak):
+            figures = [*(f"{ms:.2f}" for ms in costs.values()), f"{peak:.0f}"]
+            met = verdicts[-1] if costs is large else None
+            rows.append([f"{kind}, {count:,} jobs", *figures, report.verdict(met)])
+    return report.table(["milliseconds", *small, "MiB", "met"], rows, words_last=1), all(verdicts)
+
+
+def run(bench: Workbench) -> report.Section:
+    tables, verdicts = zip(measure_commands(bench), measure_queues(bench), strict=True)
+    notes = [
+        "Commands run once on one core, on generated text, and train for one epoch. The figures "
+        "are processor time and peak resident memory, with the loading of the model. The target is "
+        f"{MOST_GROWTH} times or less. Where words grow, the number of tokens stays the same.",
+        "Half of the stored jobs wait, and the queue's files are in memory. A time is the median "
+        f"of {stored_jobs.CALLS} calls to the daemon, or jobs that a worker fails at once; for "
+        "metrics it is the processor time of the idle daemon and Redis. Memory is of those two. "
+        f"The target is {MOST_FOR_A_JOB} times or less.",
+    ]
+    return report.Section("Growth", list(tables), notes, all(verdicts))
