@@ -30,12 +30,13 @@ make_token() {
 
 # Usage: setting KEY VALUE FLAG...   Prints what the flags make of a setting that has this value.
 setting() {
-    local key=$1 value=$2 previous='' argument
+    local key=$1 flag=--${1//_/-} value=$2 previous='' argument
     shift 2
     for argument; do
         case "$previous $argument" in
-        "--$key "*) value=$argument ;;
-        "--set $key="* | *" --$key="* | *" --set=$key="*) value=${argument#*"$key"=} ;;
+        "$flag "*) value=$argument ;;
+        *" $flag="*) value=${argument#*=} ;;
+        "--set $key="* | *" --set=$key="*) value=${argument#*"$key"=} ;;
         esac
         previous=$argument
     done
@@ -63,9 +64,11 @@ if [[ -z $NCRF_MODELS ]]; then
     NCRF_MODELS=$root/models
     seed_models "$NCRF_MODELS"
 fi
-if [[ -z ${NCRF_ADMIN_TOKEN:-}${NCRF_ADMIN_TOKEN_FILE:-} ]]; then
-    export NCRF_ADMIN_TOKEN_FILE=$var/admin-token
-    make_token "$NCRF_ADMIN_TOKEN_FILE"
+token_file=$(setting admin_token_file "${NCRF_ADMIN_TOKEN_FILE:-}" "$@")
+if [[ -z $token_file$(setting admin_token "${NCRF_ADMIN_TOKEN:-}" "$@") ]]; then
+    token_file=$var/admin-token
+    export NCRF_ADMIN_TOKEN_FILE=$token_file
+    make_token "$token_file"
 fi
 
 {
@@ -73,7 +76,7 @@ fi
         "$NCRF_MODELS"
     printf '  %q train --models %q --name NAME --train FILE\n' "$root/build/ncrf" "$NCRF_MODELS"
     printf 'Jobs posted to /v1/jobs read their files from %s.\n' "$NCRF_DATA_ROOT"
-    [[ -n ${NCRF_ADMIN_TOKEN:-} ]] || printf 'The admin token is in %s.\n' "$NCRF_ADMIN_TOKEN_FILE"
+    [[ -z $token_file ]] || printf 'The admin token is in %s.\n' "$token_file"
     echo
 } >&2
 start_worker

@@ -86,4 +86,4 @@ groups:
         expr: max by (outcome) (increase(ncrf_jobs_total{outcome=~"failed|rejected"}[1h])) > 0
         labels: {severity: warning}
         annotations:
-          summary: "A job ended as {{ $labels.outcome }}. `ncrf jobs list` says why."
+          summary: "A job ended as {{ $labels.outcome }}. `ncrf jobs show ID` says why."

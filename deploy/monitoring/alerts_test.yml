@@ -163,4 +163,4 @@ tests:
         eval_time: 11m
         exp_alerts:
           - exp_labels: {severity: warning, outcome: failed}
-            exp_annotations: {summary: A job ended as failed. `ncrf jobs list` says why.}
+            exp_annotations: {summary: A job ended as failed. `ncrf jobs show ID` says why.}
