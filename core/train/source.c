@@ -97,6 +97,7 @@ ncrf_status ncrf_source_read(const ncrf_source *source, ncrf_run *run, ncrf_sent
         .tag_column = source->tagged ? options->tag_column : NULL,
         .input_columns = options->input_columns,
         .encoding = options->encoding,
+        .open = run->observer->open,
     };
     pass p = {source, run, visit, context, 0, 0};
     ncrf_status status = measure(&p, err);

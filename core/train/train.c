@@ -46,9 +46,8 @@ static ncrf_status check_options(const ncrf_train_options *options, ncrf_error *
 {
     if (options->train.count == 0)
         return ncrf_fail(err, NCRF_ERR_USAGE, "there is nothing to train on: give --train FILE");
-    if (options->window % 2 == 0)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "window must be odd, not %zu", options->window);
-    return NCRF_OK;
+    NCRF_TRY(ncrf_train_check_values(options, err));
+    return ncrf_train_check_method(options, err);
 }
 
 /* The manifest's scores come from the model as it will be served. */
@@ -121,7 +120,7 @@ static ncrf_status give_verdict(const training *t, ncrf_error *err)
 }
 
 /* A preset serves every method, so the settings that a method fixes give way to it. */
-static ncrf_status settle_method(training *t, ncrf_error *err)
+static void settle_method(training *t)
 {
     ncrf_train_options *options = &t->options;
     const ncrf_encoder_kind kind = methods[options->method].kind;
@@ -129,32 +128,18 @@ static ncrf_status settle_method(training *t, ncrf_error *err)
     t->model.kind = kind == NCRF_ENCODER_WINDOW ? options->encoder : kind;
     if (!isnan(methods[options->method].decoder_weight))
         options->decoder_weight = methods[options->method].decoder_weight;
-    ncrf_column_list inputs;
-    NCRF_TRY(ncrf_column_list_parse(options->input_columns, &inputs, err));
-    if (inputs.count > 1 && kind != NCRF_ENCODER_LINEAR)
-        return ncrf_fail(err, NCRF_ERR_USAGE,
-                         "--input-columns names %zu, and only the methods crf and weighted-crf "
-                         "read more than one",
-                         inputs.count);
     if (kind != NCRF_ENCODER_NONE)
-        return NCRF_OK;
-    if (options->vectors)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "an HMM has no encoder to read --vectors");
+        return;
     options->decoder = NCRF_DECODER_GENERATIVE;
     options->final_em_steps = 0;
     if (options->method == NCRF_METHOD_HMM && options->unlabeled.count > 0) {
         ncrf_run_note(&t->run, "hmm does not read --unlabeled; hmm-em does");
         options->unlabeled.count = 0;
     }
-    return NCRF_OK;
 }
 
 static ncrf_status open_parent(training *t, ncrf_error *err)
 {
-    if (t->model.kind != NCRF_ENCODER_WINDOW)
-        return ncrf_fail(
-            err, NCRF_ERR_USAGE,
-            "--init continues only the window encoder, which this method or preset does not use");
     NCRF_TRY(ncrf_stored_open(&t->parent, t->options.init, err));
     if (t->parent.model.kind != NCRF_ENCODER_WINDOW)
         return ncrf_fail(
@@ -169,7 +154,7 @@ static ncrf_status open_parent(training *t, ncrf_error *err)
 static ncrf_status start(training *t, ncrf_error *err)
 {
     NCRF_TRY(check_options(&t->options, err));
-    NCRF_TRY(settle_method(t, err));
+    settle_method(t);
     NCRF_TRY(ncrf_blas_start(err));
     if (t->options.init)
         NCRF_TRY(open_parent(t, err));

@@ -21,13 +21,14 @@ typedef struct {
     double best_accuracy; /* The best of those so far. */
 } ncrf_train_progress;
 
-/* Both functions run on the thread that called ncrf_train, and either may be NULL. */
+/* The functions run on the thread that called ncrf_train, and each may be NULL. */
 typedef struct {
     /* Called many times a second. Returning false stops training with NCRF_ERR_CANCELLED. */
     bool (*progress)(void *context, const ncrf_train_progress *progress);
     /* One line that the user should see: what was read, what was held out, what was chosen. */
     void (*note)(void *context, const char *message);
     void *context;
+    ncrf_opener open; /* Opens each corpus. NULL opens any path. */
 } ncrf_train_observer;
 
 /* Writes a whole snapshot into the existing folder `dir`. The same options, data and number of

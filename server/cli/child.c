@@ -66,7 +66,7 @@ static int child_main(pid_t worker, outbox out, const cli_worker_options *option
     (void)signal(SIGINT, SIG_IGN);
     make_way(options->nice);
     const ncrf_train_observer observer = {
-        .progress = on_progress, .note = on_note, .context = &out};
+        .progress = on_progress, .note = on_note, .context = &out, .open = cli_open_in_data_root};
     cli_child_message end = {.kind = CLI_CHILD_END};
     ncrf_status status = cli_enter_data_root(options->data_root, recipe, &end.result);
     if (status == NCRF_OK)

@@ -27,7 +27,8 @@ static int open_without_links(char *path)
 /* A fault of the machine stays one, so that the job is tried again. */
 static ncrf_status fail_to_read(const char *path, ncrf_error *err)
 {
-    const bool passing = errno == EIO || errno == ESTALE || errno == ENOMEM || errno == ENFILE;
+    const bool passing =
+        errno == EIO || errno == ESTALE || errno == EAGAIN || errno == ENOMEM || errno == ENFILE;
     ncrf_error_set_errno(err, "cannot read %s in the data root", path);
     return passing ? ncrf_failure(err) : (err->status = NCRF_ERR_INPUT);
 }

@@ -76,6 +76,8 @@ static ncrf_status list_version(survey *s, uint32_t version, bool serves, bool p
     ncrf_error fault = {0};
     ncrf_buffer_printf(&s->out, "%-16s %4u  ", s->name, version);
     if (ncrf_snapshot_read_manifest(dir.text, &manifest, &fault) != NCRF_OK) {
+        if (fault.status == NCRF_ERR_MEMORY)
+            return ncrf_fail_memory(err);
         ncrf_buffer_printf(&s->out, "unreadable: %s\n", fault.message);
         return add_row(s, version, json_pack("{sb}", "serves", false), &fault, err);
     }

@@ -33,6 +33,14 @@ static const char schema[] =
     " finished, sealed "
 #define SELECT_JOBS "SELECT" CELLS "FROM jobs WHERE "
 #define LEASED "id = :id AND lease = :lease"
+/* The first unfinished job of each model, which alone may run. This hops through the index from one
+ * model to the next, where GROUP BY would read every job that waits. */
+#define FIRST_PLACE "SELECT place FROM jobs WHERE finished IS NULL AND model > "
+#define IN_LINE " ORDER BY model, place LIMIT 1"
+#define WITH_HEADS                                                                                 \
+    "WITH RECURSIVE heads AS (SELECT * FROM jobs WHERE place = (" FIRST_PLACE "''" IN_LINE ")"     \
+    "  UNION ALL SELECT jobs.* FROM heads, jobs"                                                   \
+    "  WHERE jobs.place = (" FIRST_PLACE "heads.model" IN_LINE ")) "
 
 typedef struct {
     const char *name;
@@ -53,10 +61,10 @@ static const operation operations[] = {
      "  WHERE id = :id AND (state = 'queued' OR (expires < :now AND NOT sealed));" SELECT_JOBS
      "id = :id"},
     {"claim", true,
+     WITH_HEADS
      "UPDATE jobs SET crashes = crashes + (state = 'running'), state = 'running', report = NULL,"
      "  attempts = attempts + 1, lease = :lease, expires = :now + :span, started = :now "
-     "WHERE place = (SELECT min(place) FROM jobs WHERE (state = 'queued' OR expires < :now)"
-     "  AND place IN (SELECT min(place) FROM jobs WHERE finished IS NULL GROUP BY model)) "
+     "WHERE place = (SELECT min(place) FROM heads WHERE state = 'queued' OR expires < :now) "
      "RETURNING" CELLS},
     {"check", false, SELECT_JOBS LEASED},
     {"seal", true, "UPDATE jobs SET sealed = 1 WHERE " LEASED " RETURNING" CELLS},
@@ -69,9 +77,12 @@ static const operation operations[] = {
      "WHERE " LEASED " RETURNING" CELLS},
     {"prune", true, "DELETE FROM jobs WHERE finished <= :now - :span"},
     {"measure", false,
-     "SELECT state, count FROM outcomes;"
-     "SELECT state, count(*) FROM jobs WHERE finished IS NULL GROUP BY state;"
-     "SELECT 'oldest', max(0, :now - min(created)) FROM jobs WHERE finished IS NULL"},
+     "SELECT state, count FROM outcomes;" WITH_HEADS
+     ", running AS (SELECT count(*) AS n FROM heads WHERE state = 'running') "
+     "SELECT 'running', n FROM running UNION ALL "
+     "SELECT 'queued', (SELECT count(*) FROM jobs WHERE finished IS NULL) - n FROM running UNION "
+     "ALL "
+     "SELECT 'oldest', max(0, :now - min(created)) FROM heads"},
 };
 
 typedef struct {

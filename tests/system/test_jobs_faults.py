@@ -1,6 +1,7 @@
 """Workers and queues that die, stall and race. Each job ends once, and tagging never fails."""
 
 import os
+import shutil
 import signal
 import time
 from collections import Counter
@@ -86,6 +87,21 @@ def test_a_job_that_kills_its_workers_ends(site):
     worker.kill()
     site.worker(retries=0)
     assert "worker died" in site.ended(job, "failed")["error"]
+
+
+@on_sqlite
+@pytest.mark.parametrize("swapped", ["later/last.conllu", "later"])
+def test_a_link_made_after_the_attempt_has_started_leads_nowhere(site, swapped):
+    for folder in site.data / "later", site.folder / "later":
+        folder.mkdir()
+        shutil.copy(site.data / "small.conllu", folder / "last.conllu")
+    worker = site.worker(nice=0)
+    job = site.submit(train=["small.conllu"] * 1500 + ["later/last.conllu"])
+    counts = Path(f"/proc/{worker.wait_for('job_started')['pid']}/io")
+    wait_until(lambda: int(counts.read_text().split()[1]) > 100_000, "the reading to start")
+    (site.data / swapped).rename(site.data / "old")
+    (site.data / swapped).symlink_to(site.folder / swapped)
+    assert "outside the data root" in site.ended(job, "failed")["error"]
 
 
 def die_after_the_rename(site):
