@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include "base/random.h"
+#include "infer/tokenizer/words.h"
 #include "support/check.h"
 #include "support/treebanks.h"
 
@@ -27,6 +28,7 @@ static const char *const pieces[][2] = {
     {"@", "@"},
     {"http://", "http://"},
     {"42", "42"},
+    {"\033[0m", "\033[0m"},
     {"Bana", "\ufeffBana"},
     {" kore", " ko\u00adre"},
     {" Tivo", " Tivo"},
@@ -117,6 +119,17 @@ static void paragraphs_and_addresses_are_kept(void **state)
                "Bana|a.b@example.org|,|kore|https://example.org/a_(b)?c=1|.\n");
         expect(both[i], "Bana (www.example.org/a)", "Bana|(|www.example.org/a|)\n");
     }
+}
+
+static void an_escape_code_is_one_token_and_spoils_no_word(void **state)
+{
+    const ncrf_tokenizer *both[] = {NULL, *state};
+    for (size_t i = 0; i < 2; i++) {
+        expect(both[i], "Bana \033[1;31mkore\033[0m \033[4mhttp://a.b\033[m",
+               "Bana|[1;31m|kore|[0m|[4m|http://a.b|[m\n");
+        expect(both[i], "Bana kore logi.\033[0m Tivo pana.", "Bana|kore|logi|.|[0m\nTivo|pana|.\n");
+    }
+    expect(NULL, "[31m \033[31", "[|31m|[|31\n");
 }
 
 static void sentences_are_never_split_and_gather_in_one_batch(void **state)
@@ -238,6 +251,40 @@ static void pieces_give_what_the_whole_gives(void **state)
     }
 }
 
+static void the_size_of_the_window_changes_nothing(void **state)
+{
+    ncrf_error err;
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        ncrf_buffer text = random_text(seed, 800, 1);
+        char *shown[2];
+        for (size_t i = 0; i < 2; i++) {
+            ncrf_tokenized result = {.window = i ? 1 + seed : text.size};
+            assert_ok(ncrf_tokenize(seed % 2 ? *state : NULL, view(&text), NCRF_RUNNING_TEXT,
+                                    &result, &err));
+            shown[i] = show_tokenized(&result);
+            ncrf_tokenized_free(&result);
+        }
+        assert_string_equal(shown[0], shown[1]);
+        free(shown[0]);
+        free(shown[1]);
+        ncrf_buffer_free(&text);
+    }
+}
+
+static void scratch_does_not_grow_with_a_paragraph(void **state)
+{
+    ncrf_error err;
+    ncrf_buffer text = {0};
+    while (text.size < 2000000)
+        ncrf_buffer_add_text(&text, ",;");
+    ncrf_tokenized result = {.max_words = text.size / 8};
+    assert_fails(ncrf_tokenize(*state, view(&text), NCRF_RUNNING_TEXT, &result, &err),
+                 NCRF_ERR_LIMIT, "words");
+    assert_in_range(result.work->scanned.atoms.capacity, 1, text.size / 16);
+    ncrf_tokenized_free(&result);
+    ncrf_buffer_free(&text);
+}
+
 /* Quadratic work on any of these would outlast the test run. */
 static void huge_texts_lose_nothing(void **state)
 {
@@ -267,9 +314,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_rules_cut_ordinary_text),
         cmocka_unit_test(paragraphs_and_addresses_are_kept),
+        cmocka_unit_test(an_escape_code_is_one_token_and_spoils_no_word),
         cmocka_unit_test(sentences_are_never_split_and_gather_in_one_batch),
         cmocka_unit_test(spelling_changes_no_cut_and_spans_cover_the_text),
         cmocka_unit_test(pieces_give_what_the_whole_gives),
+        cmocka_unit_test(the_size_of_the_window_changes_nothing),
+        cmocka_unit_test(scratch_does_not_grow_with_a_paragraph),
         cmocka_unit_test(huge_texts_lose_nothing),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

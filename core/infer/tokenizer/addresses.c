@@ -23,17 +23,19 @@ static bool starts_url(const ncrf_atom *atom)
     return touches(atom + 1, ':') && touches(atom + 2, '/') && touches(atom + 3, '/');
 }
 
-/* A URL keeps the brackets that it opens, and leaves the punctuation at its end to the sentence. */
+/* A URL keeps the brackets that it opens, and leaves the punctuation at its end to the sentence.
+ * A long run of that ends it, so that its end does not depend on text far ahead. */
 static size_t url_atoms(const ncrf_atom *atoms, const ncrf_cluster *clusters)
 {
     size_t kept = 1;
     size_t depth = 0;
-    for (size_t i = 1; !atoms[i].spaced; i++) {
+    for (size_t i = 1; !atoms[i].spaced && i - kept < NCRF_MAILBOX_ATOMS; i++) {
         const ncrf_atom *atom = &atoms[i];
         const uint32_t code = clusters[atom->first].code;
         const bool cited = code == '[' && is_one_of(atom - 1, ".,;");
         if ((code >= 0x80 && !ncrf_atom_is_word(atom)) || code == '<' || code == '>' ||
-            code == '"' || cited || (atom->kind == NCRF_ATOM_CLOSE && depth == 0))
+            code == '"' || code == NCRF_ESCAPE || cited ||
+            (atom->kind == NCRF_ATOM_CLOSE && depth == 0))
             break;
         depth += atom->kind == NCRF_ATOM_OPEN;
         depth -= atom->kind == NCRF_ATOM_CLOSE;

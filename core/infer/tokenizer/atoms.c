@@ -8,6 +8,7 @@
 enum {
     STRIDE = 4096,   /* Bytes for which room is made at a time. */
     LONGEST_RUN = 3, /* A longer run of one mark hashes as one of this length. */
+    LONGEST_CODE = 48,
     CASE_BIT = 'a' - 'A'
 };
 
@@ -114,6 +115,25 @@ static inline void add_small_letters(scanner *s, size_t limit)
     s->at = at;
 }
 
+/* Adds the rest of a terminal's code, such as the [31m that follows ESC, so that it does not run
+ * into the word that it colours. False if there is none. */
+static bool add_escape_code(scanner *s)
+{
+    const char *text = s->text.data;
+    if (s->at == 0 || text[s->at - 1] != NCRF_ESCAPE || text[s->at] != '[')
+        return false;
+    const size_t limit = ncrf_min(s->text.size, s->at + LONGEST_CODE);
+    size_t last = s->at + 1;
+    while (last < limit && text[last] >= '0' && text[last] <= '?')
+        last++;
+    if (last == limit || (signed char)text[last] < 0 ||
+        ncrf_ascii_kinds[(uint8_t)text[last]] != NCRF_ATOM_LETTERS)
+        return false;
+    const size_t end = last + ncrf_character_at(s->text, last, false).size;
+    add(s, (ncrf_character){NCRF_ESCAPE, (uint32_t)(end - s->at), NCRF_ATOM_ADDRESS, 0});
+    return true;
+}
+
 static inline bool paragraph_ended(const scanner *s)
 {
     return s->options.paragraphs && s->breaks >= 2;
@@ -123,6 +143,8 @@ static inline void scan_to(scanner *s, size_t limit)
 {
     while (s->at < limit && !paragraph_ended(s)) {
         const ncrf_character c = next_character(s);
+        if (c.kind == NCRF_ATOM_OPEN && add_escape_code(s))
+            continue;
         if (c.kind < NCRF_ATOM_KINDS) {
             add(s, c);
             if (c.kind == NCRF_ATOM_LETTERS)
@@ -144,15 +166,17 @@ bool ncrf_atoms_scan(ncrf_atoms *out, ncrf_str text, size_t *at, ncrf_scan_optio
                  .atom_count = first,
                  .cluster_count = out->clusters.count,
                  .spaced = true};
+    const size_t limit = options.limit ? ncrf_min(options.limit, text.size) : text.size;
     do {
-        const size_t bytes = ncrf_min(STRIDE, text.size - s.at);
+        const size_t bytes = ncrf_min(STRIDE, limit - s.at);
         if (!NCRF_RESERVE(out->atoms, s.atom_count + bytes + NCRF_EDGE_ATOMS) ||
             !NCRF_RESERVE(out->clusters, s.cluster_count + bytes + 1))
             return false;
         s.atoms = out->atoms.items;
         s.clusters = out->clusters.items;
         scan_to(&s, s.at + bytes);
-    } while (s.at < text.size && !paragraph_ended(&s));
+    } while (s.at < limit && !paragraph_ended(&s));
+    out->cut_short = s.at < text.size && !paragraph_ended(&s);
 
     const ncrf_atom edge = {.spaced = true};
     for (size_t i = 0; i < NCRF_EDGE_ATOMS; i++)
@@ -174,6 +198,22 @@ bool ncrf_atoms_of(ncrf_atoms *out, ncrf_str text, bool unspaced)
     size_t at = 0;
     out->atoms.count = out->clusters.count = 0;
     return ncrf_atoms_scan(out, text, &at, (ncrf_scan_options){.unspaced = unspaced});
+}
+
+void ncrf_atoms_keep(ncrf_atoms *atoms, size_t first, size_t end)
+{
+    ncrf_atom *items = atoms->atoms.items;
+    ncrf_cluster *clusters = atoms->clusters.items;
+    const uint32_t dropped = items[first].first;
+    atoms->clusters.count = items[end].first - dropped;
+    atoms->atoms.count = end - first;
+    if (first == 0)
+        return;
+    memmove(clusters, clusters + dropped, atoms->clusters.count * sizeof *clusters);
+    for (size_t i = 0; i < atoms->atoms.count; i++) {
+        items[i] = items[first + i];
+        items[i].first -= dropped;
+    }
 }
 
 void ncrf_atoms_free(ncrf_atoms *atoms)

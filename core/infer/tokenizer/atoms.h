@@ -12,7 +12,7 @@ typedef enum {
     NCRF_ATOM_LETTERS,
     NCRF_ATOM_SYLLABLE, /* One cluster of a script that is written without spaces. */
     NCRF_ATOM_DIGITS,
-    NCRF_ATOM_ADDRESS,
+    NCRF_ATOM_ADDRESS, /* Or a terminal's escape code, which is likewise a token by itself. */
     NCRF_ATOM_PERIOD,
     NCRF_ATOM_TERMINAL, /* The other marks that can end a sentence. */
     NCRF_ATOM_COMMA,    /* Colons and semicolons too. */
@@ -37,6 +37,10 @@ enum {
     NCRF_MAILBOX_ATOMS = 64 /* How far a mail address reaches back from its @. */
 };
 
+enum {
+    NCRF_ESCAPE = 0x1B /* Also the hash of an escape code. */
+};
+
 /* A visible grapheme cluster. Its code is that of its plain, decomposed, lower-case spelling: the
  * code point, or a hash if there are several. */
 typedef struct {
@@ -55,11 +59,13 @@ typedef struct {
 typedef struct {
     NCRF_ARRAY(ncrf_atom) atoms;
     NCRF_ARRAY(ncrf_cluster) clusters;
+    bool cut_short; /* The last scan stopped at its limit, so its last atoms may yet change. */
 } ncrf_atoms;
 
 typedef struct {
     bool unspaced;   /* Every letter without case is a syllable, and not only ideographs. */
     bool paragraphs; /* Stop after a blank line. */
+    size_t limit;    /* Stop at the first cluster from this byte on. 0 for no limit. */
 } ncrf_scan_options;
 
 /* Appends the atoms of `text` from *at on, and moves *at. False without memory. */
@@ -68,6 +74,9 @@ bool ncrf_atoms_scan(ncrf_atoms *out, ncrf_str text, size_t *at, ncrf_scan_optio
 /* Replaces what `out` holds with the atoms of all of `text`. */
 bool ncrf_atoms_of(ncrf_atoms *out, ncrf_str text, bool unspaced);
 void ncrf_atoms_free(ncrf_atoms *atoms);
+
+/* Keeps only the atoms from `first` up to `end`, which exists, and their clusters. */
+void ncrf_atoms_keep(ncrf_atoms *atoms, size_t first, size_t end);
 
 /* Makes one atom of each URL and mail address among `count` atoms, and gives the number left. */
 size_t ncrf_join_addresses(ncrf_atom *atoms, size_t count, const ncrf_cluster *clusters);

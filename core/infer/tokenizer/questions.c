@@ -4,8 +4,8 @@
 
 enum {
     RULE_ODDS = 2 * NCRF_WEIGHT_ONE,
-    FIRMNESS = 4,  /* Times those odds. */
-    LOOK_BACK = 5, /* Atoms, for a dictionary entry that starts before the token. */
+    FIRMNESS = 4,    /* Times those odds. */
+    ENTRY_REACH = 5, /* Atoms, for a dictionary entry that starts before the token. */
     SHORT_WORD = 4,
     SHORTEST_SENTENCE = 3, /* In tokens, if its shape alone is to end it. */
     LONG_TOKEN = 8
@@ -147,7 +147,7 @@ static void add_syllable_features(const ncrf_walk *walk, ncrf_question *q, uint6
     const ncrf_atom *left = right - 1;
     size_t crossing = 0;
     size_t ending = 0;
-    for (size_t n = 1; n <= ncrf_min(LOOK_BACK, (size_t)(right - walk->sentence)); n++) {
+    for (size_t n = 1; n <= ncrf_min(ENTRY_REACH, (size_t)(right - walk->sentence)); n++) {
         uint64_t hash = 0;
         for (const ncrf_atom *atom = right - n; atom < right; atom++)
             hash = ncrf_hash_pair(hash, atom->hash);

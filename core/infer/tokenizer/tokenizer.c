@@ -5,8 +5,19 @@
 #include "infer/tokenizer/words.h"
 
 enum {
-    TAIL_BYTES = 4096 /* Where a cut is looked for first. */
+    WINDOW_BYTES = 32 * 1024
 };
+
+/* A walk through one text. It sees the atoms of a window, which slides along a long paragraph. */
+typedef struct {
+    ncrf_tokenizer_work *work;
+    ncrf_str text;
+    size_t at; /* Where the window ends. */
+    size_t window, max_words;
+    ncrf_scan_options options;
+    ncrf_walk walk;
+    const ncrf_atom *horizon; /* Taking this atom needs a further window. */
+} cutter;
 
 static inline int32_t answer(const ncrf_tokenizer *tokenizer, const ncrf_question *question)
 {
@@ -34,23 +45,69 @@ static const ncrf_split *choose_split(const ncrf_walk *walk)
     return best;
 }
 
-/* Takes one sentence, which has at least one atom. */
-static bool take_sentence(ncrf_tokenizer_work *work, ncrf_str text, ncrf_text_mode mode,
-                          ncrf_walk *walk)
+/* Appends the atoms from byte `start` on: the rest of the paragraph, or else enough to go on with.
+ * Each scan is at least twice as long as what it reads again, which keeps the time linear. */
+static bool scan_window(cutter *c, size_t start)
 {
+    ncrf_atoms *scanned = &c->work->scanned;
+    const size_t atoms = scanned->atoms.count;
+    const size_t clusters = scanned->clusters.count;
+    do {
+        scanned->atoms.count = atoms;
+        scanned->clusters.count = clusters;
+        c->options.limit = c->at + ncrf_max(c->window, c->at - start);
+        c->at = start;
+        if (!ncrf_atoms_scan(scanned, c->text, &c->at, c->options))
+            return false;
+    } while (scanned->cut_short && scanned->atoms.count <= atoms + NCRF_LOOKAHEAD);
+    c->walk.clusters = scanned->clusters.items;
+    c->horizon = scanned->atoms.items + scanned->atoms.count;
+    c->horizon -= scanned->cut_short ? NCRF_LOOKAHEAD : 0;
+    return true;
+}
+
+/* Drops the atoms that no question will see again, and scans anew from the next one. */
+static bool slide_window(cutter *c)
+{
+    ncrf_atoms *scanned = &c->work->scanned;
+    ncrf_walk *walk = &c->walk;
+    const ncrf_atom next = *walk->next;
+    const size_t before = ncrf_min((size_t)(walk->token - walk->sentence), NCRF_LOOK_BACK);
+    const ncrf_atom *first = walk->token - before;
+    const size_t kept = (size_t)(walk->next - first);
+    const size_t citation = walk->citation_end > first ? (size_t)(walk->citation_end - first) : 0;
+    const size_t dropped = (size_t)(first - scanned->atoms.items);
+    ncrf_atoms_keep(scanned, dropped, dropped + kept);
+    if (!scan_window(c, next.start))
+        return false;
+    ncrf_atom *atoms = scanned->atoms.items;
+    atoms[kept].spaced = next.spaced;
+    walk->sentence = atoms;
+    walk->token = atoms + before;
+    walk->next = atoms + kept;
+    walk->citation_end = atoms + citation;
+    return true;
+}
+
+/* Takes one sentence, which has at least one atom. */
+static bool take_sentence(cutter *c)
+{
+    ncrf_walk *walk = &c->walk;
     ncrf_walk_start_sentence(walk);
     for (ncrf_question question;;) {
         do {
+            if (walk->next == c->horizon && !slide_window(c))
+                return false;
             ncrf_walk_take(walk);
             ncrf_ask_cut(walk, &question);
         } while (answer(walk->tokenizer, &question) <= 0);
-        if (!ncrf_words_add(work, text, walk, choose_split(walk)) ||
-            work->words.count > work->max_words)
+        if (!ncrf_words_add(c->work, c->text, walk, choose_split(walk)) ||
+            c->work->words.count > c->max_words)
             return false;
         ncrf_walk_end_token(walk);
         if (walk->next->kind == NCRF_ATOM_EDGE)
             return true;
-        if (mode == NCRF_ONE_SENTENCE)
+        if (!c->options.paragraphs)
             continue;
         ncrf_ask_stop(walk, &question);
         if (answer(walk->tokenizer, &question) > 0)
@@ -58,27 +115,22 @@ static bool take_sentence(ncrf_tokenizer_work *work, ncrf_str text, ncrf_text_mo
     }
 }
 
-static bool take_text(const ncrf_tokenizer *tokenizer, ncrf_str text, ncrf_text_mode mode,
-                      ncrf_tokenizer_work *work)
+static bool take_text(cutter *c)
 {
-    const ncrf_scan_options options = {.unspaced = tokenizer && tokenizer->unspaced,
-                                       .paragraphs = mode == NCRF_RUNNING_TEXT};
+    ncrf_tokenizer_work *work = c->work;
     ncrf_atoms *scanned = &work->scanned;
     if (work->starts.count == 0 && !NCRF_PUSH(work->starts, 0))
         return false;
-    for (size_t at = 0; at < text.size;) {
+    while (c->at < c->text.size) {
         scanned->atoms.count = scanned->clusters.count = 0;
-        if (!ncrf_atoms_scan(scanned, text, &at, options))
+        if (!scan_window(c, c->at))
             return false;
-        ncrf_walk walk = {.tokenizer = tokenizer,
-                          .clusters = scanned->clusters.items,
-                          .next = scanned->atoms.items};
-        while (walk.next->kind != NCRF_ATOM_EDGE)
-            if (!take_sentence(work, text, mode, &walk) ||
-                (options.paragraphs && !NCRF_PUSH(work->starts, work->words.count)))
+        for (c->walk.next = scanned->atoms.items; c->walk.next->kind != NCRF_ATOM_EDGE;)
+            if (!take_sentence(c) ||
+                (c->options.paragraphs && !NCRF_PUSH(work->starts, work->words.count)))
                 return false;
     }
-    return options.paragraphs || NCRF_PUSH(work->starts, work->words.count);
+    return c->options.paragraphs || NCRF_PUSH(work->starts, work->words.count);
 }
 
 ncrf_status ncrf_tokenize_more(const ncrf_tokenizer *tokenizer, ncrf_str text, ncrf_text_mode mode,
@@ -93,13 +145,19 @@ ncrf_status ncrf_tokenize_more(const ncrf_tokenizer *tokenizer, ncrf_str text, n
     ncrf_tokenizer_work *work = result->work;
     if (!work)
         return ncrf_fail_memory(err);
-    work->max_words = result->max_words ? result->max_words : SIZE_MAX;
-    if (!take_text(tokenizer, text, mode, work)) {
-        const bool too_many = work->words.count > work->max_words;
+    cutter c = {.work = work,
+                .text = text,
+                .window = result->window ? result->window : WINDOW_BYTES,
+                .max_words = result->max_words ? result->max_words : SIZE_MAX,
+                .options = {.unspaced = tokenizer && tokenizer->unspaced,
+                            .paragraphs = mode == NCRF_RUNNING_TEXT},
+                .walk.tokenizer = tokenizer};
+    if (!take_text(&c)) {
+        const bool too_many = work->words.count > c.max_words;
         ncrf_tokenized_clear(result);
-        return too_many ? ncrf_fail(err, NCRF_ERR_LIMIT, "the text has more than %zu words",
-                                    work->max_words)
-                        : ncrf_fail_memory(err);
+        return too_many
+                   ? ncrf_fail(err, NCRF_ERR_LIMIT, "the text has more than %zu words", c.max_words)
+                   : ncrf_fail_memory(err);
     }
     ncrf_words_settle(work);
     result->batch = (ncrf_batch){work->words.items, work->starts.items, work->starts.count - 1};
@@ -119,8 +177,10 @@ void ncrf_tokenized_clear(ncrf_tokenized *result)
 {
     static const size_t no_sentences[] = {0};
     ncrf_tokenizer_work *work = result->work;
-    *result = (ncrf_tokenized){
-        .batch.starts = no_sentences, .max_words = result->max_words, .work = work};
+    *result = (ncrf_tokenized){.batch.starts = no_sentences,
+                               .max_words = result->max_words,
+                               .window = result->window,
+                               .work = work};
     if (!work)
         return;
     work->words.count = work->places.count = work->starts.count = 0;
@@ -141,58 +201,4 @@ void ncrf_tokenized_free(ncrf_tokenized *result)
     free(work->made.items);
     ncrf_buffer_free(&work->made_text);
     free(work);
-}
-
-/* The place after the last blank line of the usual kind, or 0. */
-static size_t after_blank_line(ncrf_str text)
-{
-    size_t after = 0;
-    for (size_t at = text.size; at > 0; at--) {
-        const char byte = text.data[at - 1];
-        if (byte == '\n' && after)
-            return after;
-        if (byte == '\n')
-            after = at;
-        else if (byte != ' ' && byte != '\t' && byte != '\r')
-            after = 0;
-    }
-    return 0;
-}
-
-/* Atoms start afresh after a space or a line break, so the end of a text can be scanned alone. */
-static bool find_sure_stop(const ncrf_tokenizer *tokenizer, ncrf_str text, size_t *cut)
-{
-    size_t at = text.size - ncrf_min(text.size, TAIL_BYTES);
-    while (at < text.size && text.data[at] != ' ' && text.data[at] != '\n')
-        at++;
-    ncrf_atoms tail = {0};
-    const ncrf_scan_options options = {.unspaced = tokenizer && tokenizer->unspaced};
-    const bool scanned = ncrf_atoms_scan(&tail, text, &at, options);
-    for (size_t i = 3; i + NCRF_LOOKAHEAD < tail.atoms.count; i++)
-        if (ncrf_is_sure_start(&tail.atoms.items[i]))
-            *cut = tail.atoms.items[i].start;
-    ncrf_atoms_free(&tail);
-    return scanned;
-}
-
-ncrf_status ncrf_tokenizer_cut(const ncrf_tokenizer *tokenizer, ncrf_str text,
-                               ncrf_tokenized *scratch, size_t *cut, ncrf_error *err)
-{
-    *cut = after_blank_line(text);
-    if (*cut == 0 && !find_sure_stop(tokenizer, text, cut))
-        return ncrf_fail_memory(err);
-    if (*cut > 0 || text.size == 0)
-        return NCRF_OK;
-    NCRF_TRY(ncrf_tokenize(tokenizer, text, NCRF_RUNNING_TEXT, scratch, err));
-    /* The atoms are those of the last paragraph. Sentences before that are settled. */
-    const ncrf_atoms *last = &scratch->work->scanned;
-    size_t settled = text.size;
-    if (last->atoms.count > 0)
-        settled =
-            last->atoms.items[ncrf_max(last->atoms.count, NCRF_LOOKAHEAD) - NCRF_LOOKAHEAD].start;
-    for (size_t s = scratch->batch.sentences; s-- > 1 && *cut == 0;) {
-        const size_t start = scratch->places[scratch->batch.starts[s]].token_start;
-        *cut = start <= settled ? start : 0;
-    }
-    return NCRF_OK;
 }

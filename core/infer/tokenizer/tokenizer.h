@@ -35,13 +35,16 @@ typedef struct {
     ncrf_batch batch;              /* The words. They point into the text, or into this result. */
     const ncrf_word_place *places; /* One for each word. */
     size_t word_count;
-    size_t
-        max_words; /* The caller may set it: more words are NCRF_ERR_LIMIT. 0 allows any number. */
+
+    /* The caller may set these two. */
+    size_t max_words; /* More words are NCRF_ERR_LIMIT. 0 allows any number. */
+    size_t window;    /* Bytes to scan at a time, which changes no result. 0 for the usual. */
     struct ncrf_tokenizer_work *work;
 } ncrf_tokenized;
 
 /* Replaces what `result` holds. `text` is valid UTF-8 of less than 4 GiB, and may hold NUL. Time
- * and memory are linear in its size. After a failure the result is empty. */
+ * is linear in its size. Beside the result, memory is up to 32 bytes for each byte of the window or
+ * of the longest tokens. After a failure the result is empty. */
 ncrf_status ncrf_tokenize(const ncrf_tokenizer *tokenizer, ncrf_str text, ncrf_text_mode mode,
                           ncrf_tokenized *result, ncrf_error *err);
 
@@ -56,9 +59,9 @@ void ncrf_tokenized_free(ncrf_tokenized *result);  /* Leaves it zeroed. */
  * between characters. *cut is a place at which a sentence starts whatever follows, or 0 if there is
  * none yet. Tokenizing the two sides apart, on any threads, gives what the whole would give.
  *
- * The place after the last blank line is found at once, and so is a plain full stop near the end.
- * Without either the text is tokenized, in `scratch`; so after a 0, wait for a blank line or twice
- * the text before asking again. */
+ * The place after the last blank line is found at once, and one after a plain full stop near the
+ * end nearly so. Without either the text is tokenized, in `scratch`; so after a 0, wait for a blank
+ * line or twice the text before asking again. */
 ncrf_status ncrf_tokenizer_cut(const ncrf_tokenizer *tokenizer, ncrf_str text,
                                ncrf_tokenized *scratch, size_t *cut, ncrf_error *err);
 

@@ -41,6 +41,8 @@ void ncrf_walk_take(ncrf_walk *walk)
 
 size_t ncrf_citation_atoms(const ncrf_atom *atom)
 {
+    if (atom->kind == NCRF_ATOM_ADDRESS)
+        return atom->hash == NCRF_ESCAPE && !atom->spaced;
     if (!ncrf_atom_is(atom, '[') || (atom->spaced && atom[1].kind != NCRF_ATOM_DIGITS))
         return 0;
     for (size_t i = 1; i < LONGEST_CITATION && atom[i].kind != NCRF_ATOM_EDGE; i++)

@@ -11,6 +11,7 @@
 
 enum {
     NCRF_QUESTION_FEATURES = 48,
+    NCRF_LOOK_BACK = 8, /* No answer depends on an atom further than this before its token. */
     /* No answer depends on an atom further ahead than this, nor on how that atom ends. */
     NCRF_LOOKAHEAD = NCRF_MAILBOX_ATOMS + 2 * NCRF_ENTRY_ATOMS + NCRF_EDGE_ATOMS
 };
@@ -76,7 +77,8 @@ bool ncrf_rules_stop(const ncrf_walk *walk);
 /* Whether it should take many examples to overturn their answer about this cut. */
 bool ncrf_rules_are_firm(const ncrf_walk *walk);
 
-/* The number of atoms in a citation such as [1] that starts here; 0 if there is none. */
+/* The number of atoms in a citation such as [1] that starts here; 0 if there is none. An escape
+ * code that touches what it follows counts as one. */
 size_t ncrf_citation_atoms(const ncrf_atom *atom);
 
 /* Whether a capitalized word follows a period, and that a word too long for an abbreviation. A

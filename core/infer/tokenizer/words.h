@@ -11,7 +11,6 @@ typedef struct {
 
 typedef struct ncrf_tokenizer_work {
     ncrf_atoms scanned;
-    size_t max_words;
     NCRF_ARRAY(ncrf_str) words;
     NCRF_ARRAY(ncrf_word_place) places;
     NCRF_ARRAY(size_t) starts;
