@@ -109,6 +109,28 @@ static void text_gets_offsets_and_prints(void **state)
     ncrf_annotation_free(annotation);
 }
 
+static void a_plain_entry_serves_curly_words_that_have_none(void **state)
+{
+    const fixture *f = *state;
+    ncrf_error err;
+    const ncrf_str words[] = {STR("n\u2019t"), STR("\u201c"), STR("\u201d"), STR("\"")};
+    for (size_t tag = 0; tag < L; tag++) {
+        const ncrf_tag own = (ncrf_tag)((tag + 1) % L);
+        const ncrf_str names[] = {ncrf_tagger_tag_name(f->tagger, (ncrf_tag)tag),
+                                  ncrf_tagger_tag_name(f->tagger, own)};
+        const ncrf_lexicon_entry lexicon[] = {
+            {STR("n't"), names, 1}, {words[1], names + 1, 1}, {words[3], names, 1}};
+        const ncrf_request_sentence sentence = {.tokens = words, .token_count = 4};
+        const ncrf_request request = {
+            .sentences = &sentence, .sentence_count = 1, .lexicon = lexicon, .lexicon_count = 3};
+        ncrf_annotation *annotation = NULL;
+        assert_ok(ncrf_annotate(f->tagger, f->work, &request, &annotation, &err));
+        for (size_t t = 0; t < 4; t++)
+            assert_int_equal(ncrf_annotation_sentence(annotation, 0).tags[t], t == 1 ? own : tag);
+        ncrf_annotation_free(annotation);
+    }
+}
+
 static void bad_requests_give_no_annotation(void **state)
 {
     const fixture *f = *state;
@@ -132,6 +154,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(probabilities_follow_the_temperature_and_the_constraints),
         cmocka_unit_test(text_gets_offsets_and_prints),
+        cmocka_unit_test(a_plain_entry_serves_curly_words_that_have_none),
         cmocka_unit_test(bad_requests_give_no_annotation),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

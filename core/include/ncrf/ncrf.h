@@ -75,7 +75,8 @@ typedef struct {
     size_t token_count;
 } ncrf_request_sentence;
 
-/* The tags that a word may take wherever it is spelt like this, in any normal form. */
+/* The tags that a word may take wherever it is spelt like this, in any normal form. An entry with
+ * straight quotes also serves words with curly ones that have no entry. */
 typedef struct {
     ncrf_str form;
     const ncrf_str *tags;

@@ -5,6 +5,7 @@
 
 #include "model/model.h"
 #include "text/fields.h"
+#include "text/spelling.h"
 
 enum {
     /* Longer strings are matched as they are: sorting a run of accents takes quadratic time. */
@@ -13,14 +14,19 @@ enum {
     LISTED_BYTES = 800 /* Of a message that lists a model's tags. */
 };
 
+static bool is_ascii(ncrf_str text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if ((unsigned char)text.data[i] >= 0x80)
+            return false;
+    return true;
+}
+
 /* `text` in NFC, in `codes` if that differs. */
 static ncrf_str compose(ncrf_str text, utf8proc_int32_t codes[MAX_CODES])
 {
     const utf8proc_option_t nfc = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
-    size_t ascii = 0;
-    while (ascii < text.size && (unsigned char)text.data[ascii] < 0x80)
-        ascii++;
-    if (ascii == text.size || text.size > MAX_COMPOSED)
+    if (text.size > MAX_COMPOSED || is_ascii(text))
         return text;
     utf8proc_ssize_t count = utf8proc_decompose((const utf8proc_uint8_t *)text.data,
                                                 (utf8proc_ssize_t)text.size, codes, MAX_CODES, nfc);
@@ -125,6 +131,12 @@ const ncrf_tag_set *ncrf_constraints_of_form(const ncrf_constraints *constraints
         return NULL;
     utf8proc_int32_t codes[MAX_CODES];
     uint32_t id = ncrf_vocab_find(&constraints->forms, compose(form, codes));
+    if (id == NCRF_NONE && !is_ascii(form)) {
+        ncrf_spelling spelling;
+        ncrf_spell(form, &spelling);
+        if (spelling.length < NCRF_SPELLING_LENGTH) /* Or else it lacks its middle. */
+            id = ncrf_vocab_find(&constraints->forms, ncrf_spelling_form(&spelling));
+    }
     return id == NCRF_NONE ? NULL : &constraints->form_sets.items[id];
 }
 

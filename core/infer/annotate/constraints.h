@@ -27,7 +27,8 @@ ncrf_status ncrf_constraints_build(ncrf_constraints *constraints, const ncrf_voc
                                    const ncrf_request *request, ncrf_error *err);
 void ncrf_constraints_free(ncrf_constraints *constraints);
 
-/* The lexicon's tags for a word, or NULL. */
+/* The lexicon's tags for a word, or NULL. A word that has no entry of its own takes that of its
+ * plain spelling, as n’t does from n't. */
 const ncrf_tag_set *ncrf_constraints_of_form(const ncrf_constraints *constraints, ncrf_str form);
 
 /* The index of the first rule for this sentence or a later one. */

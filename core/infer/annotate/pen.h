@@ -5,13 +5,19 @@
 
 #include <stdio.h>
 
-#include "text/vocab.h"
+#include "base/buffer.h"
 
 enum {
     NCRF_PEN_STRIDE = 32,
     /* Room for the numbers and fixed text that go with any one token, and for a stride. */
     NCRF_PEN_SPARE = 192
 };
+
+/* Numbered pieces of text, with room for a stride after the last. Two may be the same. */
+typedef struct {
+    ncrf_buffer text;
+    NCRF_ARRAY(size_t) starts; /* Of each, then the end. */
+} ncrf_phrases;
 
 static inline void ncrf_pen_lift(ncrf_buffer *out, const char *pen)
 {
@@ -23,10 +29,11 @@ static inline char *ncrf_pen_text(char *pen, const char *text)
     return mempcpy(pen, text, strlen(text));
 }
 
-/* Copies whole strides, which is quicker than an exact copy, so `phrases` needs a spare one. */
-static inline char *ncrf_pen_phrase(char *pen, const ncrf_vocab *phrases, size_t id)
+/* Copies whole strides, which is quicker than an exact copy. */
+static inline char *ncrf_pen_phrase(char *pen, const ncrf_phrases *phrases, size_t id)
 {
-    const ncrf_str phrase = ncrf_vocab_get(phrases, id);
+    const size_t *start = phrases->starts.items + id;
+    const ncrf_str phrase = {phrases->text.data + start[0], start[1] - start[0]};
     for (size_t done = 0; done < phrase.size; done += NCRF_PEN_STRIDE)
         memcpy(pen + done, phrase.data + done, NCRF_PEN_STRIDE);
     return pen + phrase.size;

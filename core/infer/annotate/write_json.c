@@ -1,4 +1,3 @@
-#include "infer/annotate/pen.h"
 #include "infer/annotate/writer.h"
 
 /* Each element of a list is written with a comma, and the last comma is taken back. */

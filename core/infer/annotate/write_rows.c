@@ -1,5 +1,4 @@
 /* The formats that give each token a row. */
-#include "infer/annotate/pen.h"
 #include "infer/annotate/writer.h"
 #include "text/fields.h"
 

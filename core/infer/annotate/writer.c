@@ -1,6 +1,7 @@
 #include "infer/annotate/writer.h"
 
-#include "infer/annotate/pen.h"
+#include <stdlib.h>
+
 #include "text/rows.h"
 
 static size_t trained_column(const ncrf_tagger *tagger)
@@ -16,20 +17,19 @@ static size_t trained_column(const ncrf_tagger *tagger)
     return column;
 }
 
-/* Empties the phrase. */
-static bool keep_phrase(ncrf_vocab *phrases, ncrf_buffer *phrase)
+/* The phrase is what the text has gained since the last. */
+static bool end_phrase(ncrf_phrases *phrases)
 {
-    ncrf_str text = {phrase->data, phrase->size};
-    phrase->size = 0;
-    return !phrase->failed && ncrf_vocab_add(phrases, text) != NCRF_NONE;
+    return ncrf_buffer_room(&phrases->text, NCRF_PEN_STRIDE) && !phrases->text.failed &&
+           NCRF_PUSH(phrases->starts, phrases->text.size);
 }
 
-static bool add_phrases(ncrf_writer *writer, ncrf_str tag, ncrf_buffer *phrase)
+static bool add_phrases(ncrf_writer *writer, ncrf_str tag)
 {
-    ncrf_buffer_add_json(phrase, tag);
-    writer->longest_tag = ncrf_max(writer->longest_tag, phrase->size);
-    if (!keep_phrase(&writer->json_tags, phrase))
-        return false;
+    const size_t start = writer->json_tags.text.size;
+    ncrf_buffer_add_json(&writer->json_tags.text, tag);
+    writer->longest_tag = ncrf_max(writer->longest_tag, writer->json_tags.text.size - start);
+    ncrf_buffer *phrase = &writer->row_tails.text;
     for (size_t column = NCRF_CONLLU_FORM + 1; column <= NCRF_CONLLU_COLUMNS; column++) {
         ncrf_buffer_add_text(phrase, "\t");
         const ncrf_str part = ncrf_conllu_tag_part(tag, writer->column, column);
@@ -38,7 +38,7 @@ static bool add_phrases(ncrf_writer *writer, ncrf_str tag, ncrf_buffer *phrase)
         else if (column < NCRF_CONLLU_COLUMNS)
             ncrf_buffer_add_text(phrase, "_");
     }
-    return keep_phrase(&writer->row_tails, phrase);
+    return end_phrase(&writer->json_tags) && end_phrase(&writer->row_tails);
 }
 
 ncrf_status ncrf_writer_init(ncrf_writer *writer, const ncrf_tagger *tagger, size_t column,
@@ -47,20 +47,19 @@ ncrf_status ncrf_writer_init(ncrf_writer *writer, const ncrf_tagger *tagger, siz
     writer->tagger = tagger;
     writer->columns = ncrf_tagger_compiled(tagger)->columns;
     writer->column = column ? column : trained_column(tagger);
-    ncrf_buffer phrase = {0};
-    bool whole = true;
+    bool whole = end_phrase(&writer->json_tags) && end_phrase(&writer->row_tails);
     for (size_t tag = 0; whole && tag < ncrf_tagger_tag_count(tagger); tag++)
-        whole = add_phrases(writer, ncrf_tagger_tag_name(tagger, (ncrf_tag)tag), &phrase);
-    ncrf_buffer_free(&phrase);
-    whole = whole && ncrf_buffer_room(&writer->json_tags.text, NCRF_PEN_STRIDE) &&
-            ncrf_buffer_room(&writer->row_tails.text, NCRF_PEN_STRIDE);
+        whole = add_phrases(writer, ncrf_tagger_tag_name(tagger, (ncrf_tag)tag));
     return whole ? NCRF_OK : ncrf_fail_memory(err);
 }
 
 void ncrf_writer_free(ncrf_writer *writer)
 {
-    ncrf_vocab_free(&writer->json_tags);
-    ncrf_vocab_free(&writer->row_tails);
+    ncrf_buffer_free(&writer->json_tags.text);
+    ncrf_buffer_free(&writer->row_tails.text);
+    free(writer->json_tags.starts.items);
+    free(writer->row_tails.starts.items);
+    *writer = (ncrf_writer){0};
 }
 
 void ncrf_write_sentence(const ncrf_writer *writer, const ncrf_annotation *annotation,

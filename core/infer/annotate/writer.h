@@ -4,17 +4,19 @@
 #define NCRF_INFER_ANNOTATE_WRITER_H
 
 #include "infer/annotate/annotation.h"
+#include "infer/annotate/pen.h"
 
 #define NCRF_OUTPUT_CHOICES "conllu|tsv|json"
 
 /* What the formats say for each tag. Starts zeroed; threads may share it once it is set up. */
 typedef struct {
     const ncrf_tagger *tagger;
-    size_t column;        /* The CoNLL-U column that takes the tag, from 1. */
-    size_t columns;       /* Of the model's tokens. */
-    ncrf_vocab json_tags; /* Each as a JSON string. */
-    ncrf_vocab row_tails; /* The columns of a CoNLL-U row after FORM. MISC is left out if empty. */
-    size_t longest_tag;   /* In json_tags. */
+    size_t column;          /* The CoNLL-U column that takes the tag, from 1. */
+    size_t columns;         /* Of the model's tokens. */
+    ncrf_phrases json_tags; /* Each as a JSON string. */
+    ncrf_phrases
+        row_tails;      /* The columns of a CoNLL-U row after FORM. MISC is left out if empty. */
+    size_t longest_tag; /* In json_tags. */
 } ncrf_writer;
 
 /* A `column` of 0 means the one that the model was trained on, or else UPOS. The caller frees the
