@@ -32,7 +32,8 @@ ncrf_status ncrf_lines_open(ncrf_lines *lines, const char *path, const ncrf_read
 void ncrf_lines_close(ncrf_lines *lines);
 
 /* The next line, without its byte order mark and its LF, CRLF or CR; valid until the next call.
- * line->data is NULL at the end of the file. */
+ * line->data is NULL at the end of the file. A line that is refused as not being text is given all
+ * the same, and reading may go on. */
 ncrf_status ncrf_lines_next(ncrf_lines *lines, ncrf_str *line, ncrf_error *err);
 
 /* Looking ahead, in a pipe too: hold before the first line, read some, then rewind. */

@@ -3,12 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "text/fields.h"
 #include "text/lines.h"
+#include "text/utf8.h"
 #include "train/source.h"
 #include "train/vectors.h"
 
 enum {
     LONGEST_NUMBER = 63,
+    SHORTEST_CUT_WORD = 40, /* In bytes. */
     LINES_PER_TICK = 2000
 };
 
@@ -21,24 +24,10 @@ typedef struct {
     size_t entries;
 } reader;
 
-/* Takes the next field off the line. It is empty after the last. */
-static ncrf_str take_field(ncrf_str *line)
-{
-    size_t start = 0;
-    while (start < line->size && (line->data[start] == ' ' || line->data[start] == '\t'))
-        start++;
-    size_t end = start;
-    while (end < line->size && line->data[end] != ' ' && line->data[end] != '\t')
-        end++;
-    const ncrf_str field = {line->data + start, end - start};
-    *line = (ncrf_str){line->data + end, line->size - end};
-    return field;
-}
-
 static size_t count_fields(ncrf_str line)
 {
     size_t count = 0;
-    while (take_field(&line).size > 0)
+    while (ncrf_cut_word(&line).size > 0)
         count++;
     return count;
 }
@@ -60,8 +49,8 @@ static double number_of(ncrf_str field)
 static ncrf_status read_dimension(reader *r, ncrf_str line, ncrf_error *err)
 {
     const size_t fields = count_fields(line);
-    const double count = number_of(take_field(&line));
-    const double stated = number_of(take_field(&line));
+    const double count = number_of(ncrf_cut_word(&line));
+    const double stated = number_of(ncrf_cut_word(&line));
     const bool header = fields == 2 && count >= 1 && stated == floor(stated);
     const double dimension = header ? stated : (double)fields - 1;
     if (dimension < 1 || dimension > NCRF_MAX_WIDTH)
@@ -88,7 +77,7 @@ static ncrf_status parse_vector(ncrf_str numbers, float *vector, size_t size, nc
 {
     double square = 0;
     for (size_t d = 0; d < size; d++) {
-        vector[d] = (float)number_of(take_field(&numbers));
+        vector[d] = (float)number_of(ncrf_cut_word(&numbers));
         if (isnan(vector[d]))
             return ncrf_fail(err, NCRF_ERR_INPUT, "field %zu is not a finite number", d + 2);
         square += (double)vector[d] * vector[d];
@@ -98,16 +87,37 @@ static ncrf_status parse_vector(ncrf_str numbers, float *vector, size_t size, nc
     return NCRF_OK;
 }
 
+/* Published files have a few entries that no token can match: with no word, or with spaces in it,
+ * as in ". . .". */
+static bool has_odd_word(ncrf_str line, size_t dimension)
+{
+    const size_t fields = count_fields(line);
+    if (ncrf_is_blank(line.data[0]) && fields == dimension)
+        return true;
+    (void)ncrf_cut_word(&line);
+    return fields > dimension + 1 && isnan(number_of(ncrf_cut_word(&line)));
+}
+
+/* Whether all that is not UTF-8 is the end of a long word, which word2vec cuts by bytes. */
+static bool has_cut_word(ncrf_str line)
+{
+    const ncrf_str word = ncrf_cut_word(&line);
+    return word.size >= SHORTEST_CUT_WORD && word.size - ncrf_utf8_valid_size(word) < 4 &&
+           ncrf_utf8_valid_size(line) == line.size;
+}
+
 static ncrf_status read_entry(reader *r, ncrf_str line, ncrf_error *err)
 {
     const ncrf_matrix *vectors = &r->out->vectors;
+    r->entries++;
+    if (has_odd_word(line, vectors->cols))
+        return NCRF_OK;
     ncrf_spelling spelling;
-    ncrf_spell(take_field(&line), &spelling);
+    ncrf_spell(ncrf_cut_word(&line), &spelling);
     const size_t count = count_fields(line);
     if (count != vectors->cols)
         return ncrf_fail(err, NCRF_ERR_INPUT, "%zu numbers follow the word, and %zu should", count,
                          vectors->cols);
-    r->entries++;
     const bool room = r->words->count < r->run->options->max_words;
     const ncrf_str word = ncrf_spelling_word(&spelling);
     const uint32_t x = room ? ncrf_vocab_add(r->words, word) : ncrf_vocab_find(r->words, word);
@@ -131,8 +141,12 @@ static ncrf_status read_file(reader *r, ncrf_error *err)
     const char *path = r->run->options->vectors;
     NCRF_TRY(ncrf_lines_open(&r->lines, path, &(ncrf_reader_options){0}, err));
     for (;;) {
-        ncrf_str line;
+        ncrf_str line = {0};
         const ncrf_status status = ncrf_lines_next(&r->lines, &line, err);
+        if (status == NCRF_ERR_INPUT && r->entries > 0 && line.data && has_cut_word(line)) {
+            r->entries++;
+            continue;
+        }
         if (status == NCRF_ERR_INPUT)
             return ncrf_fail(err, status,
                              "%s:%zu: word vectors must be UTF-8 text, not binary or compressed",
@@ -140,13 +154,12 @@ static ncrf_status read_file(reader *r, ncrf_error *err)
         NCRF_TRY(status);
         if (!line.data)
             break;
-        ncrf_str rest = line;
-        if (take_field(&rest).size > 0 && read_line(r, line, err) != NCRF_OK)
+        if (ncrf_trim(line).size > 0 && read_line(r, line, err) != NCRF_OK)
             return ncrf_lines_blame(&r->lines, r->lines.number, err);
         if (r->lines.number % LINES_PER_TICK == 0)
             NCRF_TRY(ncrf_run_tick(r->run, r->entries, (size_t)fmin(r->promised, 1e15), err));
     }
-    if (r->entries == 0)
+    if (r->out->vectors.rows == 0)
         return ncrf_fail(err, NCRF_ERR_INPUT, "%s:1: the file has no vectors", path);
     /* Cutting such a file with `head` is the usual way to make it smaller. */
     if ((double)r->entries < r->promised)
