@@ -61,7 +61,8 @@ static ncrf_status answer(const parser *p, bool *answered, ncrf_error *err)
 static const char *split_key(const char *word, char key[MAX_KEY + 1])
 {
     size_t size = strcspn(word, "=");
-    (void)snprintf(key, MAX_KEY + 1, "%.*s", (int)ncrf_min(size, MAX_KEY), word);
+    (void)snprintf(key, MAX_KEY + 1, "%.*s",
+                   (int)ncrf_str_head((ncrf_str){word, size}, MAX_KEY).size, word);
     return word[size] ? word + size + 1 : NULL;
 }
 
@@ -167,7 +168,8 @@ static ncrf_status read_words(parser *p, ncrf_text_list *operands, ncrf_error *e
 ncrf_status ncrf_preset_find(const ncrf_embedded_file *presets, const char *preset,
                              const ncrf_embedded_file **file, ncrf_error *err)
 {
-    ncrf_error_set(err, NCRF_ERR_USAGE, "unknown preset \"%.64s\"; the built-in ones are:", preset);
+    ncrf_error_set(err, NCRF_ERR_USAGE,
+                   "unknown preset \"%.*s\"; the built-in ones are:", NCRF_QUOTED(preset));
     for (*file = presets; (*file)->name; (*file)++) {
         ncrf_str name = {(*file)->name, strcspn((*file)->name, ".")};
         if (ncrf_str_is(name, preset))

@@ -2,6 +2,7 @@
  * that repeated keys are seen, and aliases and nesting are refused before they cost anything. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <yaml.h>
 
 #include "base/layer.h"
@@ -35,6 +36,10 @@ static ncrf_status fail_syntax(yaml_file *file, ncrf_error *err)
         for (size_t i = 0; i < ncrf_min(parser->problem_offset, file->text.size); i++)
             line += file->text.data[i] == '\n';
     set_place(file, line);
+    /* A missing colon or quote is noticed only on a later line. */
+    if (parser->error == YAML_SCANNER_ERROR && parser->context && parser->context_mark.line < line)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "not valid YAML: %s %s from line %zu",
+                         parser->problem, parser->context, parser->context_mark.line + 1);
     return ncrf_fail(err, NCRF_ERR_USAGE, "not valid YAML: %s", parser->problem);
 }
 
@@ -62,7 +67,7 @@ static bool is_null(const yaml_file *file)
 {
     const char *text = scalar(file);
     return text && file->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-           (*text == '\0' || strcmp(text, "~") == 0 || strcmp(text, "null") == 0);
+           (*text == '\0' || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
 }
 
 static ncrf_status read_list(yaml_file *file, const ncrf_setting *row, ncrf_error *err)

@@ -69,10 +69,11 @@ ncrf_status ncrf_settings_find(const ncrf_setting *table, const char *key, const
 {
     *row = ncrf_settings_nearest(table, key);
     if (!*row)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "unknown key \"%.64s\"; there are no settings", key);
+        return ncrf_fail(err, NCRF_ERR_USAGE, "unknown key \"%.*s\"; there are no settings",
+                         NCRF_QUOTED(key));
     if (strcmp((*row)->key, key) != 0)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "unknown key \"%.64s\"; the nearest is \"%s\"", key,
-                         (*row)->key);
+        return ncrf_fail(err, NCRF_ERR_USAGE, "unknown key \"%.*s\"; the nearest is \"%s\"",
+                         NCRF_QUOTED(key), (*row)->key);
     return NCRF_OK;
 }
 
@@ -188,10 +189,10 @@ static ncrf_status refuse(const ncrf_setting *row, const char *text, ncrf_error 
 {
     ncrf_buffer allowed = {0};
     ncrf_setting_describe(row, &allowed);
-    ncrf_status status = allowed.failed
-                             ? ncrf_fail_memory(err)
-                             : ncrf_fail(err, NCRF_ERR_USAGE, "%s must be %.*s, not \"%.64s\"",
-                                         row->key, (int)allowed.size, allowed.data, text);
+    ncrf_status status =
+        allowed.failed ? ncrf_fail_memory(err)
+                       : ncrf_fail(err, NCRF_ERR_USAGE, "%s must be %.*s, not \"%.*s\"", row->key,
+                                   (int)allowed.size, allowed.data, NCRF_QUOTED(text));
     ncrf_buffer_free(&allowed);
     return status;
 }

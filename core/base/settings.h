@@ -12,6 +12,9 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+/* The arguments of a "%.*s" that quotes the start of what a user typed. */
+#define NCRF_QUOTED(text) (int)ncrf_str_head(ncrf_str_of(text), 64).size, (text)
+
 typedef enum {
     NCRF_SETTING_BOOL,   /* bool */
     NCRF_SETTING_COUNT,  /* size_t, from min to max */
@@ -64,7 +67,7 @@ void ncrf_setting_describe(const ncrf_setting *row, ncrf_buffer *out);
 bool ncrf_text_list_add(ncrf_text_list *list, const char *text);
 void ncrf_text_list_free(ncrf_text_list *list); /* Leaves it zeroed. */
 
-/* The resolved values as a new object, or NULL without memory. */
+/* The resolved values as a new object, or NULL without memory or if a text is not UTF-8. */
 json_t *ncrf_settings_json(const ncrf_setting *table, const void *values);
 
 #endif

@@ -123,6 +123,8 @@ static void yaml_faults_name_their_line(void **state)
         {"loud: on\n---\ntitle: a\n", "s.yaml:3: a second document"},
         {"- a\n", "key: value"},
         {"max_size=3\n", "key: value"},
+        {"title: 'a\nloud: on\n", "s.yaml:3: not valid YAML: found unexpected end of stream while "
+                                  "scanning a quoted scalar from line 1"},
         {"loud: on\n\ttitle: a\n", "s.yaml:2: not valid YAML"},
         {"loud: on\ntitle: caf\xE9 noir\n", "s.yaml:2: not valid YAML"},
     };
