@@ -1,6 +1,7 @@
 #include "train/counter.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/random.h"
 
@@ -11,7 +12,7 @@ enum {
 static size_t find(const ncrf_counter *counter, uint64_t key)
 {
     const size_t mask = counter->slots - 1;
-    size_t at = ncrf_random_bits(&(ncrf_random){key}) & mask;
+    size_t at = ncrf_random_bits(&(ncrf_random){key ^ counter->seed}) & mask;
     while (counter->counts[at] && counter->keys[at] != key)
         at = (at + 1) & mask;
     return at;
@@ -21,8 +22,8 @@ static bool grow(ncrf_counter *counter)
 {
     const size_t slots = counter->slots ? 2 * counter->slots : FIRST_SLOTS;
     ncrf_counter grown = {calloc(slots, sizeof *grown.keys), calloc(slots, sizeof *grown.counts),
-                          counter->size, slots};
-    if (!grown.keys || !grown.counts) {
+                          counter->size, slots, 0};
+    if (!grown.keys || !grown.counts || getentropy(&grown.seed, sizeof grown.seed) != 0) {
         ncrf_counter_free(&grown);
         return false;
     }

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t *keys;
     uint32_t *counts;
     size_t size, slots;
+    uint64_t seed; /* Random, so that chosen keys cannot be made to collide. */
 } ncrf_counter;
 
 /* Adds one, and gives the new count, which stops at UINT32_MAX. Gives 0 without memory. */
