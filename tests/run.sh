@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tests/run.sh [--long] [--gpu] [STAGE...] [-- ARGUMENT...]
 #
-# Installs what is missing, then runs the stages named, or else all but the last of these:
+# Installs what is missing, then runs the stages named, or else all but the last two of these:
 #   lint    clang-format, ruff, shellcheck, and the order of core's layers
 #   unit    the strict build in build/, and its unit tests
 #   system  the built programs, driven by pytest; --long adds soaks, races, browser and containers
@@ -9,6 +9,7 @@
 #   tsan    the unit tests named *_threads under ThreadSanitizer
 #   tidy    clang-tidy
 #   bench   accuracy, speed and memory beside CRFsuite, UDPipe and spaCy
+#   fuzz    libFuzzer on each target in tests/fuzz; -- SECONDS TARGET... shortens or narrows it
 #
 # --gpu runs the CUDA back end on a real device: its comparisons, compute-sanitizer and its
 # benchmark. By itself it needs only nvcc, the build's packages, cmocka and Ninja.
@@ -110,6 +111,12 @@ stage_bench() {
     "$venv/bin/python" tests/bench/targets.py "$@"
 }
 
+stage_fuzz() {
+    install_packages clang-14 libclang-rt-14-dev
+    build fuzz
+    fixed_addresses tests/fuzz/run.sh build-fuzz "$@"
+}
+
 stage_gpu() {
     configure strict
     local nvcc
@@ -132,7 +139,7 @@ while (($#)); do
     --gpu) stages+=(gpu) ;;
     --long) long=(--long) ;;
     -h | --help) usage && exit ;;
-    lint | unit | system | asan | tsan | tidy | bench) stages+=("$argument") ;;
+    lint | unit | system | asan | tsan | tidy | bench | fuzz) stages+=("$argument") ;;
     *) usage >&2 && exit 2 ;;
     esac
 done

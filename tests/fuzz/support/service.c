@@ -1,0 +1,111 @@
+#include "support/service.h"
+
+#include <stdlib.h>
+
+#include "daemon/json.h"
+#include "daemon/pieces.h"
+#include "daemon/routes/routes.h"
+#include "support/fuzz.h"
+#include "support/models.h"
+#include "support/results.h"
+
+/* These two stand in for libmicrohttpd's, and a connection is an http_request. */
+const char *MHD_lookup_connection_value(struct MHD_Connection *connection, enum MHD_ValueKind kind,
+                                        const char *key)
+{
+    const http_request *request = (const http_request *)connection;
+    REQUIRE(kind == MHD_HEADER_KIND);
+    if (strcmp(key, NCRF_JSON_SIZE_HEADER) == 0)
+        return request->json_size;
+    return strcmp(key, MHD_HTTP_HEADER_CONTENT_TYPE) == 0 ? request->content_type : NULL;
+}
+
+int MHD_get_connection_values(struct MHD_Connection *connection, enum MHD_ValueKind kind,
+                              MHD_KeyValueIterator iterator, void *iterator_cls)
+{
+    REQUIRE(kind == MHD_GET_ARGUMENT_KIND);
+    int count = 0;
+    bool go_on = true;
+    for (ncrf_str rest = ((const http_request *)connection)->query; go_on && rest.size > 0;) {
+        const ncrf_str pair = ncrf_cut(&rest, '&');
+        char *value = strndup(pair.data, pair.size);
+        char *name = strsep(&value, "=");
+        go_on = !iterator || iterator(iterator_cls, kind, name, value) == MHD_YES;
+        free(name);
+        count++;
+    }
+    return count;
+}
+
+static ncrf_service service;
+static ncrf_work *work;
+
+static void start_service(void)
+{
+    static const char *const models[] = {"window", "linear", "lstm", "none"};
+    static const char *const settings[][2] = {
+        {"default_model", "window"}, {"max_sentences", "20"}, {"max_nbest", "8"}};
+    static ncrf_daemon_options options;
+    ncrf_error err;
+    ncrf_json_install();
+    REQUIRE_OK(ncrf_settings_defaults(ncrf_daemon_settings, &options, &err));
+    for (size_t i = 0; i < NCRF_COUNT(settings); i++)
+        REQUIRE_OK(ncrf_settings_set(ncrf_daemon_settings, &options, settings[i][0], settings[i][1],
+                                     &err));
+    service.options = &options;
+    REQUIRE_OK(ncrf_registry_new(&service.registry, &err));
+    for (size_t i = 0; i < NCRF_COUNT(models); i++) {
+        ncrf_served *served = NULL;
+        REQUIRE_OK(ncrf_served_new(models[i], 1, load_seed_model(models[i]), &served, &err));
+        REQUIRE_OK(ncrf_registry_put(service.registry, served, &err));
+    }
+    work = ncrf_work_new();
+    REQUIRE(work);
+}
+
+/* What the batcher does with a job. */
+static void run_steps(ncrf_exchange *exchange)
+{
+    ncrf_job *job = &exchange->job;
+    exchange->steps->prepare(exchange);
+    if (exchange->reply.status)
+        return;
+    const ncrf_piece whole = {job, job->batch};
+    if (job->batch.sentences > 0 && ncrf_piece_tag(&whole, work, &job->err) != NCRF_OK) {
+        ncrf_reply_error(&exchange->reply, &job->err);
+        return;
+    }
+    const size_t charged = job->memory;
+    exchange->steps->finish(exchange);
+    const size_t envelope = 256;
+    REQUIRE(exchange->reply.body.size <= charged + envelope);
+}
+
+bool post(const http_request *request, ncrf_reply *reply)
+{
+    if (!work)
+        start_service();
+    /* With no room to spare, a sanitizer sees a read or a write past the end. */
+    const size_t size = request->body.size;
+    char *body = size ? malloc(size) : NULL;
+    ncrf_exchange exchange = {.service = &service,
+                              .connection = (struct MHD_Connection *)request,
+                              .steps = &ncrf_route_tag,
+                              .parameter = request->inference_model,
+                              .body = {.data = body, .size = size, .capacity = size},
+                              .reply.inference = request->inference_model.data != NULL};
+    if (body)
+        memcpy(body, request->body.data, size);
+    run_steps(&exchange);
+    if (exchange.state)
+        exchange.steps->free_state(exchange.state);
+    ncrf_buffer_free(&exchange.body);
+    *reply = exchange.reply;
+    if (reply->status == MHD_HTTP_OK)
+        return true;
+    json_t *problem = require_json((ncrf_str){reply->body.data, reply->body.size});
+    REQUIRE(reply->status / 100 == 4);
+    REQUIRE(json_string_length(json_object_get(problem, reply->inference ? "error" : "detail")));
+    json_decref(problem);
+    return false;
+}
