@@ -3,7 +3,7 @@
 #
 # Installs what is missing, builds build/ncrf and build/ncrfd, and serves on 127.0.0.1:8080, with a
 # worker for retraining beside the daemon. Unless flags or NCRF_* variables name others, it uses
-# these in the repository, all ignored by git:
+# these in the repository, all ignored by git, whatever a --config file says:
 #   models/          starts with a copy of the starter model `en`
 #   var/jobs.db      the job queue
 #   var/admin-token  made at the first run, and readable only by you

@@ -1,5 +1,6 @@
 include(../embed.cmake)
-pkg_check_modules(QUEUE_LIBS REQUIRED IMPORTED_TARGET sqlite3 hiredis)
+# Older versions of SQLite would link, but lack RETURNING.
+pkg_check_modules(QUEUE_LIBS REQUIRED IMPORTED_TARGET sqlite3>=3.35 hiredis)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(ncrf_jobs STATIC ${sources})
