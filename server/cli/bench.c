@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/pool.h"
-#include "cli/chunk.h"
 #include "cli/cli.h"
 #include "cli/console.h"
+#include "cli/tag/chunk.h"
 #include "infer/annotate/annotation.h"
 #include "infer/cuda/cuda.h"
 

@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/console.h"
-#include "cli/writer.h"
+#include "cli/tag/writer.h"
 #include "text/fields.h"
 #include "text/inputs.h"
 

@@ -2,7 +2,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "cli/cli.h"
-#include "cli/stream.h"
+#include "cli/tag/stream.h"
 #include "infer/annotate/request.h"
 #include "text/fields.h"
 #include "text/rows.h"

@@ -1,5 +1,5 @@
-/* The parts of `ncrf worker`: worker.c takes jobs, attempt.c sees one through, child.c trains in a
- * process of its own, and data_root.c keeps that process to its files. */
+/* The parts of `ncrf worker`: ../worker.c takes jobs, attempt.c sees one through, child.c trains in
+ * a process of its own, and data_root.c keeps that process to its files. */
 #ifndef NCRF_CLI_WORKER_H
 #define NCRF_CLI_WORKER_H
 

@@ -1,4 +1,4 @@
-#include "cli/job_report.h"
+#include "cli/worker/job_report.h"
 
 #include <math.h>
 

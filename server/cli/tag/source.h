@@ -2,7 +2,7 @@
 #ifndef NCRF_CLI_SOURCE_H
 #define NCRF_CLI_SOURCE_H
 
-#include "cli/chunk.h"
+#include "cli/tag/chunk.h"
 #include "infer/annotate/annotation.h"
 #include "text/lines.h"
 

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "cli/worker.h"
+#include "cli/worker/worker.h"
 #include "train/train.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "cli/source.h"
+#include "cli/tag/source.h"
 
 #include <strings.h>
 #include <unistd.h>

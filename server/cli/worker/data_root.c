@@ -1,4 +1,4 @@
-#include "cli/data_root.h"
+#include "cli/worker/data_root.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "cli/writer.h"
+#include "cli/tag/writer.h"
 
 #include "text/rows.h"
 

@@ -3,7 +3,7 @@
 #define NCRF_CLI_STREAM_H
 
 #include "base/settings.h"
-#include "cli/writer.h"
+#include "cli/tag/writer.h"
 
 typedef struct {
     ncrf_reader_options reading;

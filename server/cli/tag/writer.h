@@ -2,7 +2,7 @@
 #ifndef NCRF_CLI_WRITER_H
 #define NCRF_CLI_WRITER_H
 
-#include "cli/chunk.h"
+#include "cli/tag/chunk.h"
 #include "infer/annotate/writer.h"
 
 /* `annotation` is the chunk's. CoNLL-U that is written as CoNLL-U keeps all but its tag column. */

@@ -15,8 +15,8 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "cli/child.h"
-#include "cli/job_report.h"
+#include "cli/worker/child.h"
+#include "cli/worker/job_report.h"
 #include "jobs/recipe.h"
 #include "jobs/request.h"
 #include "model/rejected.h"

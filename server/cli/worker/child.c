@@ -1,4 +1,4 @@
-#include "cli/child.h"
+#include "cli/worker/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/data_root.h"
+#include "cli/worker/data_root.h"
 
 #define PROGRESS_SECONDS 0.1
 

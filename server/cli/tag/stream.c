@@ -1,13 +1,13 @@
 /* Each thread in turn reads a chunk and draws a ticket. It tokenizes, tags and formats the chunk on
  * its own, and waits for its ticket twice: to learn the number of its first sentence, and to write.
  * So memory is one chunk for each thread. */
-#include "cli/stream.h"
+#include "cli/tag/stream.h"
 
 #include <pthread.h>
 
 #include "base/pool.h"
 #include "cli/console.h"
-#include "cli/source.h"
+#include "cli/tag/source.h"
 
 enum {
     CHUNK_BYTES = 64 * 1024,

@@ -1,4 +1,4 @@
-#include "cli/chunk.h"
+#include "cli/tag/chunk.h"
 
 #include <stdlib.h>
 
