@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/job_view.h"
 #include "jobs/request.h"
+#include "text/utf8.h"
 
 typedef struct {
     char *queue, *model, *dev, *unlabeled_input, *preset, *method, *init, *seed;
@@ -72,16 +73,54 @@ static ncrf_status read_request_file(session *s, ncrf_error *err)
     return status;
 }
 
+static ncrf_status check_utf8(const char *text, ncrf_error *err)
+{
+    if (ncrf_utf8_valid_size(ncrf_str_of(text)) < strlen(text))
+        return ncrf_fail(err, NCRF_ERR_USAGE, "a job's names, paths and settings must be UTF-8");
+    return NCRF_OK;
+}
+
+/* Takes over `value`, which may be NULL for want of memory. */
+static ncrf_status put(json_t *request, const char *field, json_t *value, ncrf_error *err)
+{
+    return json_object_set_new(request, field, value) == 0 ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+static ncrf_status add_text(json_t *request, const char *field, const char *text, ncrf_error *err)
+{
+    if (!text)
+        return NCRF_OK;
+    NCRF_TRY(check_utf8(text, err));
+    return put(request, field, json_string(text), err);
+}
+
+static ncrf_status add_paths(json_t *request, const char *field, const ncrf_text_list *paths,
+                             ncrf_error *err)
+{
+    if (paths->count > 0)
+        NCRF_TRY(put(request, field, json_array(), err));
+    for (size_t i = 0; i < paths->count; i++) {
+        NCRF_TRY(check_utf8(paths->items[i], err));
+        if (json_array_append_new(json_object_get(request, field), json_string(paths->items[i])) !=
+            0)
+            return ncrf_fail_memory(err);
+    }
+    return NCRF_OK;
+}
+
 static ncrf_status add_settings(json_t *request, const ncrf_text_list *pairs, ncrf_error *err)
 {
     if (pairs->count > 0 && !json_object_get(request, "settings"))
-        (void)json_object_set_new(request, "settings", json_object());
+        NCRF_TRY(put(request, "settings", json_object(), err));
     for (size_t i = 0; i < pairs->count; i++) {
         const char *pair = pairs->items[i];
         size_t size = strcspn(pair, "=");
-        if (!pair[size] || json_object_setn_new(json_object_get(request, "settings"), pair, size,
-                                                json_string(pair + size + 1)) != 0)
+        NCRF_TRY(check_utf8(pair, err));
+        if (!pair[size])
             return ncrf_fail(err, NCRF_ERR_USAGE, "--setting takes KEY=VALUE, not \"%s\"", pair);
+        if (json_object_setn_new(json_object_get(request, "settings"), pair, size,
+                                 json_string(pair + size + 1)) != 0)
+            return ncrf_fail_memory(err);
     }
     return NCRF_OK;
 }
@@ -91,24 +130,22 @@ static ncrf_status add_seed(json_t *request, const char *text, ncrf_error *err)
     json_t *seed = NULL;
     if (ncrf_json_load(ncrf_str_of(text), 0, &seed, err) == NCRF_ERR_INPUT)
         return ncrf_fail(err, NCRF_ERR_USAGE, "--seed must be a whole number");
-    return json_object_set_new(request, "seed", seed) == 0 ? NCRF_OK : ncrf_fail_memory(err);
+    return put(request, "seed", seed, err);
 }
 
 /* These flags are named as the job's fields are, and beat the file's. */
 static ncrf_status add_flags(json_t *request, const options *o, ncrf_error *err)
 {
-    static const char *const fields[] = {"model",  "train",  "dev",  "unlabeled", "unlabeled_input",
-                                         "preset", "method", "init", "force"};
-    json_t *flags = ncrf_settings_json(settings, o);
-    bool whole = flags != NULL;
-    for (size_t i = 0; whole && i < NCRF_COUNT(fields); i++) {
-        json_t *value = json_object_get(flags, fields[i]);
-        if (json_is_string(value) || json_is_true(value) || json_array_size(value) > 0)
-            whole = json_object_set(request, fields[i], value) == 0;
-    }
-    json_decref(flags);
-    if (!whole)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "a job's names and paths must be UTF-8");
+    NCRF_TRY(add_text(request, "model", o->model, err));
+    NCRF_TRY(add_paths(request, "train", &o->train, err));
+    NCRF_TRY(add_text(request, "dev", o->dev, err));
+    NCRF_TRY(add_paths(request, "unlabeled", &o->unlabeled, err));
+    NCRF_TRY(add_text(request, "unlabeled_input", o->unlabeled_input, err));
+    NCRF_TRY(add_text(request, "preset", o->preset, err));
+    NCRF_TRY(add_text(request, "method", o->method, err));
+    NCRF_TRY(add_text(request, "init", o->init, err));
+    if (o->force)
+        NCRF_TRY(put(request, "force", json_true(), err));
     if (o->seed)
         NCRF_TRY(add_seed(request, o->seed, err));
     return add_settings(request, &o->setting, err);

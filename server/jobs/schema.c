@@ -1,24 +1,14 @@
 #include "jobs/schema.h"
 
-#include <errno.h>
 #include <math.h>
-#include <regex.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "base/memory.h"
 #include "base/str.h"
-
-typedef struct {
-    const char *text;
-    regex_t compiled;
-} pattern;
+#include "jobs/patterns.h"
 
 typedef struct {
     json_t *root;
     const char *name;
-    NCRF_ARRAY(pattern *) patterns; /* Each is compiled once, however many strings it meets. */
-    bool out_of_memory;
 } checker;
 
 typedef struct {
@@ -64,52 +54,30 @@ static bool is_listed(const json_t *schema, const json_t *value)
     return !allowed;
 }
 
-/* Our patterns mean the same to POSIX as to JSON Schema. NULL without memory. */
-static const regex_t *compile(checker *c, const char *text)
+/* Nothing fits a pattern that has no test. */
+static bool fits_pattern(const char *expression, const char *text, bool wanted)
 {
-    for (size_t i = 0; i < c->patterns.count; i++)
-        if (c->patterns.items[i]->text == text)
-            return &c->patterns.items[i]->compiled;
-    pattern *added = malloc(sizeof *added);
-    if (!added || !NCRF_RESERVE(c->patterns, c->patterns.count + 1) ||
-        regcomp(&added->compiled, text, REG_EXTENDED | REG_NOSUB) != 0) {
-        free(added);
-        return NULL;
-    }
-    added->text = text;
-    c->patterns.items[c->patterns.count++] = added;
-    return &added->compiled;
+    ncrf_pattern *test = expression ? ncrf_pattern_find(expression) : NULL;
+    return !expression || (test && test(text) == wanted);
 }
 
-static bool fits_pattern(checker *c, const char *expression, const char *text, bool wanted)
-{
-    if (!expression)
-        return true;
-    const regex_t *compiled = compile(c, expression);
-    /* glibc's regexec gives REG_NOMATCH when it runs out of memory, so only errno tells. */
-    errno = 0;
-    const bool matches = compiled && regexec(compiled, text, 0, NULL, 0) == 0;
-    c->out_of_memory |= !compiled || (!matches && errno == ENOMEM);
-    return matches == wanted;
-}
-
-static bool fits_string(checker *c, const json_t *schema, const char *text)
+static bool fits_string(const json_t *schema, const char *text)
 {
     double length = 0;
     for (const char *at = text; *at; at++)
         length += !ncrf_utf8_continues(*at);
     return length <= bound(schema, "maxLength", INFINITY) &&
-           fits_pattern(c, text_of(schema, "pattern"), text, true) &&
-           fits_pattern(c, text_of(json_object_get(schema, "not"), "pattern"), text, false);
+           fits_pattern(text_of(schema, "pattern"), text, true) &&
+           fits_pattern(text_of(json_object_get(schema, "not"), "pattern"), text, false);
 }
 
 /* Leaves a container's contents aside. */
-static bool fits(checker *c, const json_t *schema, const json_t *value)
+static bool fits(const json_t *schema, const json_t *value)
 {
     if (!has_type(schema, value) || !is_listed(schema, value))
         return false;
     if (json_is_string(value))
-        return fits_string(c, schema, json_string_value(value));
+        return fits_string(schema, json_string_value(value));
     if (json_is_array(value))
         return (double)json_array_size(value) >= bound(schema, "minItems", 0);
     double number = json_number_value(value);
@@ -126,11 +94,11 @@ static ncrf_status fail_unknown(json_t *properties, const char *key, ncrf_error 
 }
 
 /* NOLINTBEGIN(misc-no-recursion): it goes no deeper than the schema does. */
-static ncrf_status check(checker *c, json_t *schema, json_t *value, const place *where,
+static ncrf_status check(const checker *c, json_t *schema, json_t *value, const place *where,
                          ncrf_error *err);
 
-static ncrf_status check_members(checker *c, json_t *schema, json_t *object, const place *where,
-                                 ncrf_error *err)
+static ncrf_status check_members(const checker *c, json_t *schema, json_t *object,
+                                 const place *where, ncrf_error *err)
 {
     json_t *properties = json_object_get(schema, "properties");
     const json_t *names = json_object_get(schema, "propertyNames");
@@ -144,7 +112,7 @@ static ncrf_status check_members(checker *c, json_t *schema, json_t *object, con
         place inner;
         (void)snprintf(inner.text, sizeof inner.text, "%.60s%s%.60s", where->text,
                        *where->text ? "." : "", key);
-        if (!fits_string(c, names, key))
+        if (!fits_string(names, key))
             return ncrf_fail(err, NCRF_ERR_INPUT, "%s: a key must be %s", inner.text,
                              text_of(names, "title"));
         NCRF_TRY(check(c, rule, json_object_iter_value(at), &inner, err));
@@ -159,7 +127,7 @@ static ncrf_status check_members(checker *c, json_t *schema, json_t *object, con
     return NCRF_OK;
 }
 
-static ncrf_status check(checker *c, json_t *schema, json_t *value, const place *where,
+static ncrf_status check(const checker *c, json_t *schema, json_t *value, const place *where,
                          ncrf_error *err)
 {
     const char *reference = text_of(schema, "$ref");
@@ -167,7 +135,7 @@ static ncrf_status check(checker *c, json_t *schema, json_t *value, const place 
         schema = json_object_get(json_object_get(c->root, "$defs"), reference + strlen("#/$defs/"));
     if (!schema)
         return NCRF_OK;
-    if (!fits(c, schema, value))
+    if (!fits(schema, value))
         return ncrf_fail(err, NCRF_ERR_INPUT, "%s must be %s", *where->text ? where->text : c->name,
                          text_of(schema, "title"));
     for (size_t i = 0; i < json_array_size(value); i++) {
@@ -181,12 +149,5 @@ static ncrf_status check(checker *c, json_t *schema, json_t *value, const place 
 
 ncrf_status ncrf_schema_check(json_t *schema, json_t *value, const char *name, ncrf_error *err)
 {
-    checker c = {.root = schema, .name = name};
-    ncrf_status status = check(&c, schema, value, &(place){""}, err);
-    for (size_t i = 0; i < c.patterns.count; i++) {
-        regfree(&c.patterns.items[i]->compiled);
-        free(c.patterns.items[i]);
-    }
-    free(c.patterns.items);
-    return c.out_of_memory ? ncrf_fail_memory(err) : status;
+    return check(&(checker){schema, name}, schema, value, &(place){""}, err);
 }

@@ -5,6 +5,8 @@ import os
 import random
 import re
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import jsonschema
@@ -95,6 +97,21 @@ def test_the_daemon_and_the_schema_refuse_the_same_jobs(site, root):
     for body in b"", b"{", b'{"model":"\xff"}', b'{"model":"a\\u0000"}':
         site.admin("POST", "/v1/jobs", body).problem(400)
     site.admin("POST", "/v1/jobs", JOB | {"train": ["a"] * 20_000}).problem(413)
+
+
+@on_sqlite
+def test_names_and_paths_are_judged_as_a_real_validator_does(site, root):
+    schema = json.loads((root / "proto/job.schema.json").read_text())
+    validator, rng = jsonschema.Draft202012Validator(schema), random.Random(1)
+    for field in "model", "init", "dev":
+        verdicts = set()
+        for _ in range(100):
+            job = JOB | {field: "".join(rng.choices("aZ01...//_-é", k=rng.randrange(5)))}
+            verdicts.add(valid := validator.is_valid(job))
+            assert site.admin("POST", "/v1/jobs", job).status == (202 if valid else 400), job
+        assert verdicts == {True, False}
+    for init, status in ("a/10", 202), ("a/01", 400), ("a/", 400), ("a/1/2", 400):
+        assert site.admin("POST", "/v1/jobs", JOB | {"init": init}).status == status
 
 
 @on_sqlite
@@ -311,6 +328,8 @@ def test_the_jobs_command(site, ncrf):
     assert "is cancelled" in jobs("cancel", job).stdout
     assert json.loads(jobs("show", job, "--json").stdout) == site.job(job)
     assert "no job" in jobs("show", "none", status=1).stderr
+    for flag in "--model", "--train", "--setting":
+        assert "UTF-8" in jobs("submit", flag, os.fsdecode(b"a=\xff"), status=2).stderr
     assert '"train"' in jobs("submit", "--model", "new", status=2).stderr
 
     site.worker()
@@ -328,3 +347,19 @@ def test_waiting_draws_a_bar_on_a_terminal(site, ncrf):
     wait = ["jobs", "show", job, "--wait", "--queue", site.queue.url]
     shown = run_on_terminal(["sh", "-c", '! "$@"', "sh", ncrf, *wait], "stderr")
     assert re.search(r"training +\[[#-]+\] +\d+%", shown)
+
+
+@on_sqlite
+def test_waiting_ends_on_sigterm_as_process_1(site, ncrf):
+    unshare = ["unshare", "--pid", "--kill-child"]
+    if subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("this user may not make a PID namespace")
+    wait = ["jobs", "show", site.submit(), "--wait", "--queue", site.queue.url]
+    with subprocess.Popen([*unshare, ncrf, *wait], stderr=subprocess.PIPE) as parent:
+        assert b"is queued" in parent.stderr.readline()
+        child = Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text()
+        os.kill(int(child), signal.SIGTERM)
+        try:
+            assert parent.wait(30) == 128 + signal.SIGTERM
+        finally:
+            parent.kill()
