@@ -19,8 +19,9 @@ static bool accept_one(const ncrf_acceptor *acceptor)
         accept4(acceptor->listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0)
         return errno == EAGAIN || errno == ECONNABORTED;
-    /* It picks a thread by the descriptor's number, and closes the socket if it fails. */
-    return MHD_add_connection(acceptor->daemon, fd, (struct sockaddr *)&peer, size) == MHD_YES;
+    /* Open descriptors lie close together, so this is even. The daemon closes it on failure. */
+    struct MHD_Daemon *daemon = acceptor->daemons[(size_t)fd % acceptor->daemon_count];
+    return MHD_add_connection(daemon, fd, (struct sockaddr *)&peer, size) == MHD_YES;
 }
 
 static void *accept_all(void *context)

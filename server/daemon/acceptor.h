@@ -1,4 +1,4 @@
-/* Accepts connections, and spreads them over libmicrohttpd's threads.
+/* Accepts connections, and spreads them over libmicrohttpd's daemons, each with one thread.
  *
  * Left to accept for themselves, the first of those threads to wake takes all of a burst, such as a
  * client's whole pool, and serves it on one core for as long as it lasts. */
@@ -12,10 +12,11 @@
 
 #include "base/error.h"
 
-/* The owner sets the first four fields, and leaves the rest zeroed. */
+/* The owner sets the first five fields, and leaves the rest zeroed. */
 typedef struct {
     int listener;
-    struct MHD_Daemon *daemon;
+    struct MHD_Daemon *const *daemons;
+    size_t daemon_count;
     const atomic_size_t *connections;
     size_t limit; /* With this many open, new clients wait in the listener's backlog. */
 

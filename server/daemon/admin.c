@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "daemon/desk.h"
 
 enum {
@@ -72,20 +73,13 @@ void ncrf_admin_add_metrics(ncrf_admin *admin, ncrf_buffer *out)
                            stats.jobs[state]);
 }
 
-static int add_dumped(const char *bytes, size_t size, void *out)
-{
-    ncrf_buffer_add(out, bytes, size);
-    return 0;
-}
-
 static void reply_with(ncrf_reply *reply, const json_t *body)
 {
     unsigned chosen = reply->status;
     ncrf_buffer *out = ncrf_reply_begin(reply, NCRF_JSON_TYPE);
     if (chosen)
         reply->status = chosen;
-    if (json_dump_callback(body, add_dumped, out, JSON_COMPACT | JSON_REAL_PRECISION(JSON_DIGITS)))
-        out->failed = true;
+    ncrf_json_dump(body, JSON_COMPACT | JSON_REAL_PRECISION(JSON_DIGITS), out);
     ncrf_buffer_add_text(out, "\n");
 }
 

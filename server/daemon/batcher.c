@@ -9,7 +9,8 @@
 enum {
     /* A larger job is bulky: its parse, or one of its sentences, can hold a worker for long. */
     BULKY_SIZE = 256 * 1024,
-    INLINE_SIZE = 32 * 1024 /* A small body may ask for as much work as a larger one. */
+    INLINE_SIZE = 32 * 1024,     /* A small body may ask for as much work as a larger one. */
+    OVERDRAFT = 64 * 1024 * 1024 /* For ncrf_batcher_hold. */
 };
 
 typedef struct {
@@ -31,6 +32,7 @@ struct ncrf_batcher {
     TAILQ_HEAD(, ncrf_job) queue;
     size_t bulky_steps;    /* Running now. */
     size_t stalled_memory; /* What the jobs that wait for more memory hold. */
+    size_t overdrawn;      /* What ncrf_batcher_hold has let past max_work_memory. */
     bool closed;
 };
 
@@ -346,12 +348,29 @@ void ncrf_batcher_submit(ncrf_batcher *batcher, ncrf_job *job)
     pthread_mutex_unlock(&batcher->lock);
 }
 
+bool ncrf_batcher_hold(ncrf_batcher *batcher, ncrf_job *job, size_t memory)
+{
+    pthread_mutex_lock(&batcher->lock);
+    const bool over = batcher->metrics->work_memory + memory > batcher->options->max_work_memory;
+    const bool room = !over || batcher->overdrawn + memory <= OVERDRAFT;
+    if (room && over) {
+        job->overdrawn += memory;
+        batcher->overdrawn += memory;
+    }
+    if (room)
+        charge(batcher, job, memory);
+    pthread_mutex_unlock(&batcher->lock);
+    return room;
+}
+
 void ncrf_batcher_release(ncrf_batcher *batcher, ncrf_job *job)
 {
-    if (job->charged == 0)
+    if (job->charged == 0 && job->overdrawn == 0)
         return;
     pthread_mutex_lock(&batcher->lock);
     charge(batcher, job, 0);
+    batcher->overdrawn -= job->overdrawn;
+    job->overdrawn = 0;
     if (first_runnable(batcher))
         pthread_cond_signal(&batcher->changed);
     pthread_mutex_unlock(&batcher->lock);

@@ -30,6 +30,11 @@ bool ncrf_batcher_try(ncrf_batcher *batcher, ncrf_job *job);
 bool ncrf_batcher_admit(ncrf_batcher *batcher);
 void ncrf_batcher_submit(ncrf_batcher *batcher, ncrf_job *job);
 
+/* Counts against max_work_memory what a job that is not in the queue has taken already. So that
+ * large jobs do not stop small ones, these may together go a little past it. False if not even that
+ * leaves room. */
+bool ncrf_batcher_hold(ncrf_batcher *batcher, ncrf_job *job, size_t memory);
+
 /* Says that the memory of a job that is done has been freed. Until then it counts against
  * max_work_memory. */
 void ncrf_batcher_release(ncrf_batcher *batcher, ncrf_job *job);

@@ -20,7 +20,9 @@ static void drop_request(ncrf_exchange *exchange)
     ncrf_buffer_free(&exchange->body);
     if (exchange->queued_bytes)
         exchange->service->metrics.queued_bytes -= exchange->queued_bytes;
-    exchange->queued_bytes = 0;
+    if (exchange->queued_steps)
+        exchange->service->metrics.queued_steps -= exchange->queued_steps;
+    exchange->queued_bytes = exchange->queued_steps = 0;
     exchange->job.memory = exchange->reply.body.size;
 }
 
@@ -59,10 +61,24 @@ void ncrf_exchange_receive(ncrf_exchange *exchange, const char *data, size_t siz
     }
 }
 
+/* A small body may ask for seconds of work, so the bytes alone do not bound the wait. */
+static void queue_steps(ncrf_exchange *exchange)
+{
+    ncrf_service *service = exchange->service;
+    const size_t steps = exchange->queued_steps = exchange->job.steps;
+    const size_t others = atomic_fetch_add(&service->metrics.queued_steps, steps);
+    if (others > 0 && others + steps > service->options->max_queued_steps)
+        ncrf_reply_problem(&exchange->reply, MHD_HTTP_SERVICE_UNAVAILABLE,
+                           "the server is busy: the queued work is at max_queued_steps, %zu",
+                           service->options->max_queued_steps);
+}
+
 static bool prepare(ncrf_job *job)
 {
     ncrf_exchange *exchange = (ncrf_exchange *)job;
     exchange->steps->prepare(exchange);
+    if (!exchange->reply.status && job->size > NCRF_SMALL_BODY)
+        queue_steps(exchange);
     if (!exchange->reply.status)
         return true;
     drop_request(exchange);
@@ -92,6 +108,30 @@ static bool is_small(const ncrf_exchange *exchange)
                BYTES_PER_TURN * service->options->threads;
 }
 
+/* Counts memory that has been taken already. If there is no room for it, refuses the request. */
+static bool hold(ncrf_exchange *exchange, size_t memory)
+{
+    const ncrf_service *service = exchange->service;
+    if (memory <= NCRF_SMALL_REPLY || ncrf_batcher_hold(service->batcher, &exchange->job, memory))
+        return true;
+    ncrf_reply_problem(&exchange->reply, MHD_HTTP_SERVICE_UNAVAILABLE,
+                       "the server is busy: requests and unread replies fill max_work_memory, %zu "
+                       "bytes",
+                       service->options->max_work_memory);
+    return false;
+}
+
+static bool admit(ncrf_exchange *exchange)
+{
+    const ncrf_service *service = exchange->service;
+    if (ncrf_batcher_admit(service->batcher))
+        return true;
+    ncrf_reply_problem(&exchange->reply, MHD_HTTP_SERVICE_UNAVAILABLE,
+                       "the server is busy: the queue is at max_queued_requests, %zu",
+                       service->options->max_queued_requests);
+    return false;
+}
+
 bool ncrf_exchange_run(ncrf_exchange *exchange)
 {
     if (exchange->steps->run)
@@ -106,16 +146,19 @@ bool ncrf_exchange_run(ncrf_exchange *exchange)
     if (is_small(exchange) && ncrf_batcher_try(service->batcher, job))
         return true;
 
-    if (!ncrf_batcher_admit(service->batcher)) {
-        ncrf_reply_problem(&exchange->reply, MHD_HTTP_SERVICE_UNAVAILABLE,
-                           "the server is busy: the queue is at max_queued_requests, %zu",
-                           service->options->max_queued_requests);
+    if (!hold(exchange, job->held) || !admit(exchange)) {
         drop_request(exchange);
         return true;
     }
     MHD_suspend_connection(exchange->connection);
     ncrf_batcher_submit(service->batcher, job);
     return false;
+}
+
+void ncrf_exchange_keep_reply(ncrf_exchange *exchange)
+{
+    if (exchange->job.charged == 0)
+        (void)hold(exchange, exchange->reply.body.size);
 }
 
 void ncrf_exchange_end(ncrf_exchange *exchange)

@@ -8,7 +8,9 @@
 enum {
     /* A body up to this size may be parsed on its connection's thread, and is not counted against
      * max_queued_bytes: max_connections bounds all such bodies together. */
-    NCRF_SMALL_BODY = 32 * 1024
+    NCRF_SMALL_BODY = 32 * 1024,
+    /* It bounds the replies up to this size too. */
+    NCRF_SMALL_REPLY = 64 * 1024
 };
 
 typedef struct ncrf_exchange ncrf_exchange;
@@ -35,8 +37,8 @@ struct ncrf_exchange {
     ncrf_str parameter; /* What stood for the first {…} in the route's path. */
     ncrf_str version;   /* The same for a second. data is NULL if there is none. */
     ncrf_buffer body;
-    size_t queued_bytes; /* Its share of the metric of that name. */
-    void *state;         /* The route's. */
+    size_t queued_bytes, queued_steps; /* Its shares of the metrics of those names. */
+    void *state;                       /* The route's. */
     ncrf_reply reply;
 };
 
@@ -52,6 +54,10 @@ void ncrf_exchange_receive(ncrf_exchange *exchange, const char *data, size_t siz
 /* Runs the steps. True if the reply is ready; otherwise the connection has been suspended, and is
  * resumed when it is. */
 bool ncrf_exchange_run(ncrf_exchange *exchange);
+
+/* Comes before the reply is sent. A client may never read it, so a large one that there is no room
+ * to keep becomes a refusal. */
+void ncrf_exchange_keep_reply(ncrf_exchange *exchange);
 
 /* Frees what the exchange holds. */
 void ncrf_exchange_end(ncrf_exchange *exchange);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"
@@ -18,7 +19,7 @@ enum {
 
 struct ncrf_http {
     ncrf_service *service;
-    struct MHD_Daemon *daemon;
+    struct MHD_Daemon **daemons; /* One for each thread. */
     ncrf_acceptor acceptor;
     ncrf_warden *warden;
     size_t max_connections; /* The setting, or what the limit on open files leaves. */
@@ -139,6 +140,7 @@ static enum MHD_Result send_reply(ncrf_http *http, client *self)
 {
     ncrf_service *service = http->service;
     ncrf_reply *reply = &self->exchange.reply;
+    ncrf_exchange_keep_reply(&self->exchange);
     bool last = service->draining || self->admission != WELCOME;
     enum MHD_Result result = ncrf_reply_send(reply, self->exchange.connection, last);
 
@@ -163,7 +165,29 @@ static void check_admission(const ncrf_http *http, client *self)
         ncrf_reply_problem(reply, MHD_HTTP_SERVICE_UNAVAILABLE, "the server is shutting down");
 }
 
-/* A reply at this point ends the connection, so it is given only to spare the client an upload. */
+typedef struct {
+    size_t count; /* Of the headers that say where the body ends. */
+    size_t length;
+    bool unknown_coding;
+} framing;
+
+static enum MHD_Result on_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                 const char *value)
+{
+    (void)kind;
+    framing *found = context;
+    if (strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0) {
+        found->count++;
+        found->length = strtoull(value, NULL, 10);
+    } else if (strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0) {
+        found->count++;
+        found->unknown_coding = strcasecmp(value, "chunked") != 0;
+    }
+    return MHD_YES;
+}
+
+/* A reply at this point ends the connection, so it is given only to spare the client an upload, or
+ * where a proxy might see the body end elsewhere: libmicrohttpd would guess. */
 static enum MHD_Result read_headers(ncrf_http *http, client *self, const char *method,
                                     const char *path)
 {
@@ -171,11 +195,15 @@ static enum MHD_Result read_headers(ncrf_http *http, client *self, const char *m
     self->route = ncrf_route_find(exchange, method, path);
     if (self->route->method && !self->route->probe)
         check_admission(http, self);
-    const char *length = ncrf_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    size_t size = length ? strtoull(length, NULL, 10) : 0;
+    framing body = {0};
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, on_header, &body);
+    const bool ambiguous = body.count > 1 || body.unknown_coding;
+    if (ambiguous)
+        ncrf_reply_problem(&exchange->reply, MHD_HTTP_BAD_REQUEST,
+                           "a body needs one Content-Length, or else Transfer-Encoding: chunked");
     if (!exchange->reply.status)
-        ncrf_exchange_check_size(exchange, size);
-    self->unread_body = exchange->reply.status && size > NCRF_SMALL_BODY;
+        ncrf_exchange_check_size(exchange, body.length);
+    self->unread_body = ambiguous || (exchange->reply.status && body.length > NCRF_SMALL_BODY);
     return self->unread_body ? send_reply(http, self) : MHD_YES;
 }
 
@@ -221,16 +249,15 @@ static size_t allow_connections(const ncrf_service *service)
     return allowed;
 }
 
-/* libmicrohttpd's own log stays off: its messages quote what clients sent. */
+/* libmicrohttpd's own log stays off: its messages quote what clients sent. Its own pool of
+ * threads is not promised to work without a listening socket. */
 static struct MHD_Daemon *start_daemon(ncrf_http *http)
 {
     unsigned flags = (unsigned)MHD_USE_EPOLL_INTERNAL_THREAD | (unsigned)MHD_ALLOW_SUSPEND_RESUME |
                      (unsigned)MHD_USE_NO_LISTEN_SOCKET;
-    unsigned threads = (unsigned)http->service->options->threads;
     // clang-format off
     return MHD_start_daemon(
         flags, 0, NULL, NULL, on_request, http,
-        MHD_OPTION_THREAD_POOL_SIZE, threads > 1 ? threads : 0,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* The acceptor keeps ours. */
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
         MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http,
@@ -243,11 +270,18 @@ static struct MHD_Daemon *start_daemon(ncrf_http *http)
 static ncrf_status start(ncrf_http *http, int listener, ncrf_error *err)
 {
     NCRF_TRY(ncrf_warden_new(&http->warden, err));
-    http->daemon = start_daemon(http);
-    if (!http->daemon)
-        return ncrf_fail_errno(err, "cannot start the HTTP server");
+    const size_t threads = http->service->options->threads;
+    http->daemons = calloc(threads, sizeof(struct MHD_Daemon *));
+    if (!http->daemons)
+        return ncrf_fail_memory(err);
+    for (size_t i = 0; i < threads; i++) {
+        http->daemons[i] = start_daemon(http);
+        if (!http->daemons[i])
+            return ncrf_fail_errno(err, "cannot start the HTTP server");
+    }
     http->acceptor = (ncrf_acceptor){.listener = listener,
-                                     .daemon = http->daemon,
+                                     .daemons = http->daemons,
+                                     .daemon_count = threads,
                                      .connections = &http->service->metrics.connections,
                                      .limit = http->max_connections + SPARE_CONNECTIONS};
     return ncrf_acceptor_start(&http->acceptor, err);
@@ -291,8 +325,10 @@ void ncrf_http_stop(ncrf_http *http)
     ncrf_acceptor_stop(&http->acceptor);
     /* libmicrohttpd aborts if it is stopped while a connection is suspended. */
     ncrf_batcher_close(http->service->batcher);
-    if (http->daemon)
-        MHD_stop_daemon(http->daemon);
+    for (size_t i = 0; http->daemons && i < http->service->options->threads && http->daemons[i];
+         i++)
+        MHD_stop_daemon(http->daemons[i]);
+    free(http->daemons);
     ncrf_warden_free(http->warden);
     free(http);
 }

@@ -20,6 +20,7 @@ struct ncrf_job {
     void (*finish)(ncrf_job *job);  /* Uses the tags, or `err` if that is set. */
     void (*done)(ncrf_job *job);    /* Hands a submitted job back to its owner. */
     size_t size;                    /* Of the input, as a measure of how long the steps take. */
+    size_t steps;                   /* Of tagging, once it is prepared. */
     size_t memory;                  /* The most that the steps to come hold. Hooks update it. */
     size_t held; /* The part of that which a prepared job holds even while it waits. */
 
@@ -33,7 +34,7 @@ struct ncrf_job {
     /* The batcher's. */
     ncrf_job_stage stage;
     TAILQ_ENTRY(ncrf_job) link;
-    size_t next_sentence, pieces_out, charged;
+    size_t next_sentence, pieces_out, charged, overdrawn;
     bool stalled; /* Prepared, and waiting for its memory. */
 };
 

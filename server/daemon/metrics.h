@@ -23,7 +23,7 @@ typedef struct {
 /* Starts zeroed. Threads may share it. Limits are enforced on the gauges themselves, so what an
  * operator sees is what the daemon acts on. */
 typedef struct {
-    atomic_size_t connections, queued_requests, queued_bytes, work_memory;
+    atomic_size_t connections, queued_requests, queued_bytes, queued_steps, work_memory;
     atomic_size_t timeouts, batches, batched_tokens, loads, load_failures;
     ncrf_route_metrics routes[NCRF_MAX_ROUTES];
 } ncrf_metrics;

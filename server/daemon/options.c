@@ -52,13 +52,15 @@ const ncrf_setting ncrf_daemon_settings[] = {
     RANGE(max_body, BYTES, "8MiB", 1, 0x1p30, "The largest request body."),
     RANGE(max_sentences, COUNT, "200000", 1, 1e9, "The most sentences in one request."),
     RANGE(max_nbest, COUNT, "100", 1, 1000, "The largest nbest that a request may ask for."),
-    RANGE(max_lattice_steps, COUNT, "1000000000", 1, 1e15,
-          "The most tokens x tags x (tags + nbest) in a request with confidence, nbest or "
-          "constraints. Other requests may take 16 times as many."),
+    RANGE(
+        max_lattice_steps, COUNT, "1000000000", 1, 1e15,
+        "The most work in one request: about tokens x tags x (tags + nbest), plus the encoder's."),
     RANGE(max_connections, COUNT, "2048", 1, 1e6, "The most connections that are served at once."),
     RANGE(max_queued_requests, COUNT, "1024", 1, 1e6, "The most requests in the batcher at once."),
     RANGE(max_queued_bytes, BYTES, "128MiB", 1, 0x1p40,
           "The total size of the large bodies that are arriving or awaiting their replies."),
+    RANGE(max_queued_steps, COUNT, "10000000000", 1, 1e15,
+          "The most work that may wait in the batcher, counted as for max_lattice_steps."),
     RANGE(max_work_memory, BYTES, "768MiB", 1, 0x1p40,
           "Memory for parsing, tagging and answering queued requests. Others wait their turn."),
     RANGE(client_timeout, NUMBER, "30", 0.01, 86400,

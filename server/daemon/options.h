@@ -18,7 +18,7 @@ typedef struct {
     double poll_interval, drain_delay;
 
     size_t max_body, max_sentences, max_connections;
-    size_t max_queued_requests, max_queued_bytes, max_work_memory;
+    size_t max_queued_requests, max_queued_bytes, max_queued_steps, max_work_memory;
     double client_timeout, idle_timeout;
 
     size_t max_nbest, max_lattice_steps;

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/json.h"
+
 static double share_of(const json_t *count, const json_t *dev)
 {
     const double tokens = json_number_value(json_object_get(dev, "tokens"));
@@ -35,12 +37,8 @@ static void add_member(ncrf_buffer *out, const char *comma, const char *key, con
 {
     if (!value)
         return;
-    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
-    if (text)
-        ncrf_buffer_printf(out, "%s\"%s\":%s", comma, key, text);
-    else
-        out->failed = true;
-    free(text);
+    ncrf_buffer_printf(out, "%s\"%s\":", comma, key);
+    ncrf_json_dump(value, JSON_COMPACT | JSON_REAL_PRECISION(6), out);
 }
 
 /* The overall scores only: the manifest also has a table with a row for each tag. */

@@ -6,6 +6,13 @@
 
 #include "infer/cuda/cuda.h"
 
+/* What encoding some tokens takes. A step is as long as the lattice's work for one pair of tags. */
+typedef struct {
+    size_t steps;
+    size_t links;       /* The most that one token can have. */
+    size_t token_bytes; /* Scratch, for each token of the sentence in hand. */
+} ncrf_host_cost;
+
 struct ncrf_host_encoder {
     /* Builds *state, which keeps no pointer into the model. `compiled` has its tags, words and
      * forms already, and its arena may own the memory. May be NULL. */
@@ -19,6 +26,8 @@ struct ncrf_host_encoder {
     /* Gives the prepared lattice that sentence's own transitions. NULL if it has none. */
     ncrf_status (*link)(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
                         ncrf_lattice *lattice, ncrf_error *err);
+    /* NULL if it takes next to nothing. */
+    ncrf_host_cost (*cost)(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t count);
 };
 
 extern const ncrf_host_encoder ncrf_recurrent_encoder, ncrf_linear_encoder;
@@ -34,6 +43,14 @@ ncrf_status ncrf_host_emissions(const ncrf_compiled *compiled, const ncrf_str *t
 /* ncrf_cuda_run for any kind of encoder: one that runs on the host sends its emissions up. */
 ncrf_status ncrf_host_run_cuda(const ncrf_compiled *compiled, ncrf_cuda *cuda, ncrf_work *work,
                                const ncrf_cuda_job *job, ncrf_error *err);
+
+/* All zeros for the window encoder. */
+static inline ncrf_host_cost ncrf_host_cost_of(const ncrf_compiled *compiled,
+                                               const ncrf_str *tokens, size_t count)
+{
+    return compiled->host && compiled->host->cost ? compiled->host->cost(compiled, tokens, count)
+                                                  : (ncrf_host_cost){0};
+}
 
 /* Whether the model's transitions depend on the tokens. No back end can decode it then. */
 static inline bool ncrf_host_has_links(const ncrf_compiled *compiled)

@@ -1,13 +1,24 @@
 /* The linear CRF as a host encoder. */
 #include "infer/host/host.h"
 
-static void fill(const ncrf_linear *linear, ncrf_linear_table *table, float *tag_weights,
-                 float *pair_weights)
+enum {
+    LOOK_UP_STEPS = 12 /* To name one feature, and find it. */
+};
+
+typedef struct {
+    ncrf_linear_table table;
+    size_t most_tags, most_pairs; /* That one feature has weights for. */
+} crf;
+
+static void fill(const ncrf_linear *linear, crf *self, float *tag_weights, float *pair_weights)
 {
+    ncrf_linear_table *table = &self->table;
     for (size_t f = 0; f <= table->features; f++) {
         const float *sizes = f < table->features ? ncrf_row(&linear->sizes, f) : (float[2]){0};
         table->tag_starts[f + 1] = table->tag_starts[f] + (uint32_t)sizes[0];
         table->pair_starts[f + 1] = table->pair_starts[f] + (uint32_t)sizes[1];
+        self->most_tags = ncrf_max(self->most_tags, (size_t)sizes[0]);
+        self->most_pairs = ncrf_max(self->most_pairs, (size_t)sizes[1]);
     }
     for (size_t i = 0; i < linear->tags.rows; i++) {
         const float *row = ncrf_row(&linear->tags, i);
@@ -41,11 +52,11 @@ static ncrf_status compile(const ncrf_model *model, ncrf_compiled *compiled, voi
         .pairs = NCRF_NEW(arena, ncrf_pair, linear->pairs.rows)};
     float *tag_weights = NCRF_NEW(arena, float, linear->tags.rows);
     float *pair_weights = NCRF_NEW(arena, float, linear->pairs.rows);
-    ncrf_linear_table *table = *state = NCRF_NEW(arena, ncrf_linear_table, 1);
+    crf *self = *state = NCRF_NEW(arena, crf, 1);
     if (arena->failed)
         return ncrf_fail_memory(err);
-    *table = shell;
-    fill(linear, table, tag_weights, pair_weights);
+    self->table = shell;
+    fill(linear, self, tag_weights, pair_weights);
     return NCRF_OK;
 }
 
@@ -64,7 +75,7 @@ static ncrf_status observe(const ncrf_compiled *compiled, const ncrf_template *t
 static ncrf_status emit(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
                         float *phi, ncrf_error *err)
 {
-    const ncrf_linear_table *table = compiled->host_state;
+    const ncrf_linear_table *table = &((const crf *)compiled->host_state)->table;
     ncrf_linear_sentence sentence = {0};
     const ncrf_status status = observe(compiled, &table->template, tokens, length, &sentence, err);
     if (status == NCRF_OK)
@@ -76,7 +87,7 @@ static ncrf_status emit(const ncrf_compiled *compiled, const ncrf_str *tokens, s
 static ncrf_status give_links(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t length,
                               ncrf_lattice *lattice, ncrf_error *err)
 {
-    const ncrf_linear_table *table = compiled->host_state;
+    const ncrf_linear_table *table = &((const crf *)compiled->host_state)->table;
     ncrf_template paired = table->template;
     paired.count = paired.columns;
     ncrf_linear_sentence sentence = {0};
@@ -87,5 +98,16 @@ static ncrf_status give_links(const ncrf_compiled *compiled, const ncrf_str *tok
     return status;
 }
 
+static ncrf_host_cost cost(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t count)
+{
+    (void)tokens;
+    const crf *self = compiled->host_state;
+    const ncrf_template *template = &self->table.template;
+    return (ncrf_host_cost){
+        .steps = count * template->count * (LOOK_UP_STEPS + self->most_tags / 4),
+        .links = template->columns * self->most_pairs,
+        .token_bytes = 2 * (template->count + template->columns) * sizeof(uint32_t)};
+}
+
 const ncrf_host_encoder ncrf_linear_encoder = {
-    .compile = compile, .emit = emit, .link = give_links};
+    .compile = compile, .emit = emit, .link = give_links, .cost = cost};

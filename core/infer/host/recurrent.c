@@ -28,25 +28,27 @@ typedef struct {
 
 enum {
     LSTM_FLOATS = 7, /* For each unit. */
-    LANES = 16
+    PRODUCTS_PER_STEP = 64,
+    UNIT_STEPS = 3 /* For the gates of one unit. */
 };
 
-/* sum += values · the rows of `matrix` from `first` on */
+/* sum += values · the rows of `matrix` from `first` on. Rows are added in order, four to a store.
+ */
 NCRF_VECTORIZED static void add_product(const float *values, size_t count,
                                         const ncrf_matrix *matrix, size_t first,
                                         float *restrict sum)
 {
-    size_t j = 0;
-    for (; j + LANES <= matrix->cols; j += LANES) {
-        float lanes[LANES];
-        memcpy(lanes, sum + j, sizeof lanes);
-        for (size_t i = 0; i < count; i++)
-            for (size_t k = 0; k < LANES; k++)
-                lanes[k] += values[i] * ncrf_row(matrix, first + i)[j + k];
-        memcpy(sum + j, lanes, sizeof lanes);
+    const size_t N = matrix->cols;
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        const float *v = values + i;
+        const float *rows = ncrf_row(matrix, first + i);
+        for (size_t j = 0; j < N; j++)
+            sum[j] = sum[j] + v[0] * rows[j] + v[1] * rows[N + j] + v[2] * rows[2 * N + j] +
+                     v[3] * rows[3 * N + j];
     }
-    for (; j < matrix->cols; j++)
-        for (size_t i = 0; i < count; i++)
+    for (; i < count; i++)
+        for (size_t j = 0; j < N; j++)
             sum[j] += values[i] * ncrf_row(matrix, first + i)[j];
 }
 
@@ -168,6 +170,32 @@ static ncrf_status emit(const ncrf_compiled *compiled, const ncrf_str *tokens, s
     return NCRF_OK;
 }
 
+static size_t product_steps(const ncrf_matrix *matrix)
+{
+    return matrix->rows + matrix->rows * matrix->cols / PRODUCTS_PER_STEP;
+}
+
+static size_t bilstm_steps(const ncrf_matrix *weights)
+{
+    return product_steps(weights) + 2 * ncrf_bilstm_units(weights) * UNIT_STEPS;
+}
+
+/* A spelling that was not compiled goes through the speller, once for each way that it is read. */
+static ncrf_host_cost cost(const ncrf_compiled *compiled, const ncrf_str *tokens, size_t count)
+{
+    const network *net = compiled->host_state;
+    size_t letters = 0;
+    for (size_t t = 0; t < count; t++)
+        if (ncrf_vocab_find(&compiled->forms, tokens[t]) == NCRF_NONE)
+            letters += ncrf_min(tokens[t].size + 1, NCRF_SPELLING_LENGTH);
+    const size_t readings = net->recurrent.reader.rows ? 2 : 1;
+    const size_t each_token = product_steps(&net->encoder.input) +
+                              bilstm_steps(&net->recurrent.reader) +
+                              product_steps(&net->encoder.output);
+    return (ncrf_host_cost){.steps = count * each_token +
+                                     letters * readings * bilstm_steps(&net->recurrent.speller)};
+}
+
 static ncrf_status compile(const ncrf_model *model, ncrf_compiled *compiled, void **state,
                            ncrf_error *err)
 {
@@ -210,4 +238,4 @@ static void release(void *state)
 }
 
 const ncrf_host_encoder ncrf_recurrent_encoder = {
-    .compile = compile, .free = release, .emit = emit};
+    .compile = compile, .free = release, .emit = emit, .cost = cost};

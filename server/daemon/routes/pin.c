@@ -1,5 +1,6 @@
 /* PUT and DELETE /v1/models/{name}/pin. They change only the models folder, which this daemon then
  * follows as every other does. */
+#include "base/json.h"
 #include "daemon/routes/routes.h"
 #include "jobs/rollback.h"
 #include "model/store.h"
@@ -24,9 +25,12 @@ static ncrf_status pin(ncrf_exchange *exchange, json_t **body, ncrf_error *err)
     const ncrf_buffer *text = &exchange->body;
     if (text->size > NCRF_SMALL_BODY)
         return ncrf_fail(err, NCRF_ERR_LIMIT, "the body must be only {\"version\":N}");
-    json_t *request = json_loadb(text->data, text->size, JSON_REJECT_DUPLICATES, NULL);
-    json_int_t version = 0;
-    bool valid = json_unpack(request, "{sI!}", "version", &version) == 0;
+    json_t *request = NULL;
+    if (ncrf_json_load((ncrf_str){text->data, text->size}, JSON_REJECT_DUPLICATES, &request, err) ==
+        NCRF_ERR_MEMORY)
+        return NCRF_ERR_MEMORY;
+    const json_int_t version = json_integer_value(json_object_get(request, "version"));
+    const bool valid = json_object_size(request) == 1;
     json_decref(request);
     if (!valid || version < 1 || version > UINT32_MAX)
         return ncrf_fail(err, NCRF_ERR_INPUT, "the body must be {\"version\":N}, with N from 1");

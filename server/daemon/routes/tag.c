@@ -1,31 +1,11 @@
-/* POST /v1/tag and /v2 inference: the steps from a body to a reply, and the memory and time that
- * they may take. */
+/* POST /v1/tag and /v2 inference: the steps from a body to a reply. */
 #include <stdlib.h>
 #include <strings.h>
 
 #include "daemon/routes/inference.h"
 #include "daemon/routes/routes.h"
+#include "daemon/routes/tag_cost.h"
 #include "daemon/routes/tag_request.h"
-
-enum {
-    /* Bytes of memory for each byte of the body. */
-    TREE_RATIO = 48, /* The densest valid tree: a list of empty sentences. */
-    CUT_RATIO = 112, /* The tokenizer's results and scratch, with a word in every byte. */
-    RULES_RATIO = 8, /* Constraints. */
-    TEXT_RATIO = 6,  /* A control byte of plain text comes back as "\u0001". */
-
-    /* The same, for each byte of max_body. */
-    LARGEST_TREE_RATIO = 32, /* max_sentences keeps a large valid body within this. */
-    LARGEST_CUT_RATIO = 64,  /* The limit on words keeps it within this. */
-    LARGEST_RATIO = 48,      /* All that comes after the cut. */
-    SPARE_MEMORY = 512 * 1024,
-    BYTES_PER_WORD = 128, /* Of that last limit, for each word that text may be cut into. */
-
-    /* What work costs. */
-    KERNEL_SPEED = 16,   /* A back end's steps, for one of the lattice. */
-    STEPS_PER_BYTE = 64, /* The lattice's steps, for one byte of a plain request. */
-    BYTES_PER_PATH = 8   /* Such bytes, for writing one of the n best paths. */
-};
 
 typedef struct {
     ncrf_served *model;
@@ -35,94 +15,19 @@ typedef struct {
     ncrf_inference inference;
 } tagging;
 
-static size_t largest_body(const ncrf_exchange *exchange)
-{
-    return ncrf_max(exchange->service->options->max_body, SPARE_MEMORY);
-}
-
-static size_t memory_limit(const ncrf_exchange *exchange)
-{
-    return LARGEST_RATIO * largest_body(exchange);
-}
-
-static size_t parse_memory(const ncrf_exchange *exchange)
-{
-    return ncrf_min(TREE_RATIO * exchange->body.size + SPARE_MEMORY,
-                    LARGEST_TREE_RATIO * largest_body(exchange));
-}
-
-static size_t estimate_memory(const ncrf_exchange *exchange)
-{
-    return ncrf_min(CUT_RATIO * exchange->body.size + SPARE_MEMORY,
-                    LARGEST_CUT_RATIO * largest_body(exchange));
-}
-
-static ncrf_status count_steps(const ncrf_exchange *exchange, const tagging *state, bool plain,
-                               size_t *steps, ncrf_error *err)
-{
-    const size_t tokens = ncrf_annotation_tokens(&state->annotation);
-    const size_t tags = ncrf_tagger_tag_count(state->model->tagger);
-    const size_t nbest = state->annotation.nbest;
-    const size_t limit = exchange->service->options->max_lattice_steps;
-    *steps = tokens * tags * (tags + nbest) / (plain ? KERNEL_SPEED : 1);
-    if (*steps <= limit)
-        return NCRF_OK;
-    return ncrf_fail(err, NCRF_ERR_LIMIT,
-                     "%zu tokens, %zu tags and an nbest of %zu take %zu steps, and "
-                     "max_lattice_steps is %zu; send it in parts",
-                     tokens, tags, nbest, *steps, limit);
-}
-
-/* Each worker may have a sentence in its lattice, so the longest counts once for each of them. */
-static size_t lattice_memory(const ncrf_exchange *exchange, const ncrf_annotation *annotation)
-{
-    const size_t *starts = annotation->batch.starts;
-    size_t longest = 0;
-    for (size_t s = 0; s < annotation->batch.sentences; s++)
-        longest = ncrf_max(longest, starts[s + 1] - starts[s]);
-    const size_t workers = exchange->service->options->threads + 1;
-    return ncrf_min(workers * longest, ncrf_annotation_tokens(annotation)) *
-           ncrf_annotation_lattice_bytes(annotation);
-}
-
-static ncrf_status count_memory(ncrf_exchange *exchange, const tagging *state, bool refines,
-                                ncrf_error *err)
-{
-    const ncrf_annotation *annotation = &state->annotation;
-    const size_t rules = ncrf_constraints_any(&state->constraints) ? RULES_RATIO : 0;
-    const size_t markup = ncrf_writer_bound(&state->model->writer, annotation, state->output);
-    const size_t reply = exchange->reply.inference ? ncrf_inference_bound(exchange, markup)
-                                                   : TEXT_RATIO * exchange->body.size + markup;
-    const size_t lattice = refines ? lattice_memory(exchange, annotation) : 0;
-    ncrf_job *job = &exchange->job;
-    job->held = ncrf_annotation_bytes(annotation) + rules * exchange->body.size;
-    job->memory = job->held + ncrf_max(lattice, reply);
-    if (job->memory <= memory_limit(exchange))
-        return NCRF_OK;
-    return ncrf_fail(err, NCRF_ERR_LIMIT,
-                     "the work on %zu tokens and the reply could pass the limit of %zu bytes of "
-                     "memory, which is %d times max_body; send them in parts%s",
-                     ncrf_annotation_tokens(annotation), memory_limit(exchange), LARGEST_RATIO,
-                     annotation->nbest ? ", or lower nbest" : "");
-}
-
 static ncrf_status fill_job(ncrf_exchange *exchange, tagging *state, ncrf_error *err)
 {
     ncrf_annotation *annotation = &state->annotation;
-    const bool refines = annotation->nbest > 0 || ncrf_constraints_any(&state->constraints);
-    size_t steps = 0;
-    NCRF_TRY(count_steps(exchange, state, !refines && !annotation->wants_confidence, &steps, err));
-    NCRF_TRY(count_memory(exchange, state, refines, err));
+    const bool constrained = ncrf_constraints_any(&state->constraints);
+    ncrf_job *job = &exchange->job;
+    job->model = state->model;
+    job->refined = constrained || annotation->nbest > 0 ? annotation : NULL;
+    NCRF_TRY(ncrf_tag_weigh(exchange, annotation, constrained, state->output, err));
     NCRF_TRY(ncrf_constraints_check_count(&state->constraints, annotation->batch.sentences, err));
     NCRF_TRY(ncrf_annotation_plan(annotation, &state->constraints, err));
-    ncrf_job *job = &exchange->job;
-    const size_t paths = annotation->nbest * annotation->batch.sentences;
-    job->size = ncrf_max(job->size, steps / STEPS_PER_BYTE + paths * BYTES_PER_PATH);
-    job->model = state->model;
     job->batch = annotation->batch;
     job->tags = annotation->tags.items;
     job->confidence = annotation->confidence.items;
-    job->refined = refines ? annotation : NULL;
     return NCRF_OK;
 }
 
@@ -133,18 +38,18 @@ static ncrf_status cut_request(ncrf_exchange *exchange, tagging *state, ncrf_tag
     const char *encoding = ncrf_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING);
     if (encoding && strcasecmp(encoding, "identity") != 0)
         return ncrf_fail(err, NCRF_ERR_INPUT, "the body is compressed; send it as it is");
+    const size_t budget = ncrf_tag_parse_memory(exchange);
     if (exchange->reply.inference)
-        NCRF_TRY(ncrf_inference_read(&state->inference, &request->fields, exchange,
-                                     parse_memory(exchange), err));
+        NCRF_TRY(ncrf_inference_read(&state->inference, &request->fields, exchange, budget, err));
     else
-        NCRF_TRY(ncrf_tag_request_read(request, exchange, parse_memory(exchange), err));
+        NCRF_TRY(ncrf_tag_request_read(request, exchange, budget, err));
     NCRF_TRY(ncrf_choose_model(exchange->service, fields->model, &state->model, err));
     NCRF_TRY(ncrf_check_version(exchange, state->model, err));
     const ncrf_tagger *tagger = state->model->tagger;
     state->output = fields->wants_conllu ? NCRF_OUTPUT_CONLLU : NCRF_OUTPUT_JSON;
     NCRF_TRY(ncrf_constraints_build(&state->constraints, &ncrf_tagger_compiled(tagger)->tags,
                                     &fields->request, err));
-    state->annotation.tokenized.max_words = memory_limit(exchange) / BYTES_PER_WORD;
+    state->annotation.tokenized.max_words = ncrf_tag_max_words(exchange);
     ncrf_status status = ncrf_annotation_cut(&state->annotation, tagger, &fields->request, err);
     ncrf_annotation_trim(&state->annotation);
     if (status == NCRF_ERR_LIMIT)
@@ -215,4 +120,4 @@ static void free_state(void *context)
 }
 
 const ncrf_route_steps ncrf_route_tag = {
-    .memory = estimate_memory, .prepare = prepare, .finish = finish, .free_state = free_state};
+    .memory = ncrf_tag_cut_memory, .prepare = prepare, .finish = finish, .free_state = free_state};

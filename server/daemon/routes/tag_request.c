@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/json.h"
 #include "daemon/json.h"
 #include "infer/annotate/annotation.h"
 #include "text/fields.h"
@@ -41,8 +42,10 @@ static json_t *query_value(const char *name, const char *text)
             return json_false();
     }
     json_t *value = NULL;
-    if (strcmp(name, "model") != 0)
-        value = json_loads(text, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+    ncrf_error err = {0};
+    if (strcmp(name, "model") != 0 &&
+        ncrf_json_load(ncrf_str_of(text), JSON_REJECT_DUPLICATES, &value, &err) == NCRF_ERR_MEMORY)
+        return NULL;
     return value ? value : json_string(text);
 }
 
