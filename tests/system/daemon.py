@@ -126,6 +126,15 @@ class Daemon:
     def socket(self) -> socket.socket:
         return socket.create_connection((self.host, self.port), timeout=PATIENCE)
 
+    def stalling_socket(self) -> "socket.socket":
+        """The kernel buffers little for it, so the daemon keeps what it does not read."""
+        client = socket.socket()
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
+        client.settimeout(PATIENCE)
+        client.connect((self.host, self.port))
+        return client
+
     def request(self, method: str, path: str, body=None, headers=None) -> Reply:
         with closing(self.connect()) as connection:
             connection.request(method, path, body, headers or {})

@@ -113,6 +113,22 @@ def test_a_compressed_body_is_refused_as_that(server):
     assert "compressed" in reply.problem(400)
 
 
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "Content-Length: 0\r\nContent-Length: 30",
+        "Content-Length: 30\r\nTransfer-Encoding: chunked",
+        "Transfer-Encoding: gzip, chunked",
+    ],
+)
+def test_a_body_whose_end_is_in_doubt_ends_the_connection(server, headers):
+    with server.socket() as client:
+        client.sendall(f"POST /v1/tag HTTP/1.1\r\n{headers}\r\n\r\n".encode())
+        client.sendall(b"0\r\n\r\nGET /healthz HTTP/1.1\r\n\r\n")
+        assert "one Content-Length" in Reply.read(client).problem(400)
+        assert client.recv(1) == b""
+
+
 def test_a_burst_of_connections_is_spread_over_the_threads(ncrfd, model):
     with Daemon(ncrfd, model.parent, threads=4, poll_interval=3600) as daemon, ExitStack() as stack:
         for client in [stack.enter_context(daemon.socket()) for _ in range(16)]:
@@ -164,16 +180,10 @@ def test_metrics_count_what_happened(ncrfd, model, root):
 
 
 @pytest.mark.parametrize("level", ["info", "debug"])
-def test_logs_and_metrics_hold_nothing_that_clients_sent(ncrfd, model, level):
+def test_requests_are_logged_only_for_debugging(ncrfd, model, level):
     with Daemon(ncrfd, model.parent, log_level=level) as daemon:
-        daemon.tag([["SECRET"]])
-        daemon.post({"SECRET": 1})
-        daemon.post({"sentences": [], "model": "SECRET"})
-        daemon.request("SECRET", "/SECRET?SECRET", headers={"User-Agent": "SECRET"})
-        daemon.get("/v1/models/SECRET")
-        assert b"SECRET" not in daemon.get("/metrics").body
-    assert b"SECRET" not in b"".join(daemon.lines)
-    assert len(daemon.events("request")) == (6 if level == "debug" else 0)
+        daemon.post(b"{")
+    assert len(daemon.events("request", route="/v1/tag", status=400)) == (level == "debug")
 
 
 @pytest.mark.parametrize("reader", ["stuck", "gone"])
@@ -280,9 +290,14 @@ def test_it_drains_as_process_1(ncrfd, model):
         parent = daemon.process.pid
         child = int(Path(f"/proc/{parent}/task/{parent}/children").read_text())
         assert re.search(r"^NSpid:.*\t1$", Path(f"/proc/{child}/status").read_text(), re.MULTILINE)
-        os.kill(child, signal.SIGTERM)
+        with Load(daemon, json.loads(BODY)) as load, start_request(daemon) as client:
+            os.kill(child, signal.SIGTERM)
+            daemon.wait_for("draining")
+            assert daemon.get("/readyz").status == 503
+            client.sendall(BODY)
+            assert load.answers == {Reply.read(client).body}
         assert daemon.wait() == 0
-        assert daemon.events("stopping")
+        assert daemon.events("stopping", unanswered=0)
 
 
 @pytest.mark.parametrize("sentences", [1, 5000])

@@ -89,6 +89,48 @@ def test_a_full_queue_refuses_at_once_and_recovers(ncrfd, model):
         assert daemon.post(SMALL.ljust(MIB)).status == 200
 
 
+def test_small_bodies_cannot_queue_much_work(ncrfd, model):
+    costly = encode({"sentences": [["a"] * 5000], "nbest": 100})
+    with Daemon(ncrfd, model.parent, max_work_memory=1, max_queued_steps=8_000_000) as daemon:
+        with send_and_do_not_read(daemon) as stuck, send(daemon, costly) as queued:
+            daemon.wait_for_metric("ncrf_queued_requests", 1)
+            assert "max_queued_steps" in daemon.post(costly).problem(503)
+            assert daemon.get("/readyz").status == daemon.post(SMALL).status == 200
+            assert Reply.read(stuck).status == Reply.read(queued).status == 200
+        assert daemon.post(costly).status == 200
+
+
+def test_unread_replies_to_small_requests_share_the_work_memory(ncrfd, model):
+    body = encode({"sentences": [""] * 10_000, "confidence": True})
+    with Daemon(ncrfd, model.parent, max_work_memory=1, threads=4) as daemon:
+        with ExitStack() as stack:
+            for _ in range(200):
+                client = stack.enter_context(daemon.stalling_socket())
+                client.sendall(post_head(len(body)) + body)
+                if client.recv(12, socket.MSG_PEEK) != b"HTTP/1.1 200":
+                    break
+            assert "max_work_memory" in Reply.read(client).problem(503)
+            assert 60 * MIB < daemon.metrics()["ncrf_work_memory_bytes"] <= 64 * MIB
+            assert daemon.post(SMALL).status == 200
+        daemon.wait_for_metric("ncrf_work_memory_bytes", 0)
+        assert daemon.post(body).status == 200
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--method", "lstm"], ["--method", "crf"], ["--preset", "paper"], ["--preset", "accurate"]],
+    ids=lambda flags: flags[1],
+)
+def test_a_costly_encoder_counts_toward_the_limit_on_work(ncrf, ncrfd, corpora, models, flags):
+    files = ["--train", corpora.dev, "--set", "max_epochs=1"]
+    ncrf("train", "--models", models, "--name", "costly", *files, *flags)
+    with Daemon(ncrfd, models, max_lattice_steps=1_000_000) as daemon:
+        many = {"sentences": [["da"] * 10_000]}
+        assert daemon.post(many | {"model": "toy"}).status == 200
+        assert "max_lattice_steps" in daemon.post(many | {"model": "costly"}).problem(413)
+        assert len(daemon.tag([["da"] * 100], model="costly")[0]) == 100
+
+
 def test_a_large_request_that_waits_for_memory_is_passed_only_by_small_ones(ncrfd, model):
     """The largest body is given 512 MiB, for which an unread reply leaves no room."""
     with (
@@ -108,8 +150,12 @@ def test_a_client_that_hangs_up_while_queued_leaves_nothing_behind(ncrfd, model)
     with Daemon(ncrfd, model.parent, max_work_memory=1) as daemon:
         with send_and_do_not_read(daemon), send(daemon, LARGE):
             daemon.wait_for_metric("ncrf_queued_requests", 1)
-        for gauge in "ncrf_queued_requests", "ncrf_queued_bytes", "ncrf_work_memory_bytes":
-            daemon.wait_for_metric(gauge, 0)
+            later = send(daemon, SMALL.ljust(MIB))
+            daemon.wait_for_metric("ncrf_queued_requests", 2)
+        with later:
+            assert Reply.read(later).status == 200
+        for gauge in "queued_requests", "queued_bytes", "queued_steps", "work_memory_bytes":
+            daemon.wait_for_metric(f"ncrf_{gauge}", 0)
         daemon.wait_for_metric("ncrf_connections", 1)
 
 

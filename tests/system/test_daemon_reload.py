@@ -92,6 +92,10 @@ def truncate(snapshot: Path):
     os.truncate(snapshot / "model.safetensors", 1000)
 
 
+def truncate_manifest(snapshot: Path):
+    os.truncate(snapshot / "manifest.json", 1000)
+
+
 def flip_a_bit(snapshot: Path):
     content = bytearray((snapshot / "model.safetensors").read_bytes())
     content[len(content) // 2] ^= 1
@@ -103,7 +107,7 @@ def advance_format(snapshot: Path):
     (snapshot / "manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))
 
 
-@pytest.mark.parametrize("damage", [truncate, flip_a_bit, advance_format])
+@pytest.mark.parametrize("damage", [truncate, truncate_manifest, flip_a_bit, advance_format])
 def test_a_bad_version_is_refused_once_and_loads_when_mended(ncrfd, models, damage):
     with Daemon(ncrfd, models) as daemon:
         publish(models / "toy/1", models / "toy/2", damage)
