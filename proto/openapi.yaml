@@ -59,7 +59,7 @@ paths:
           description: The model that the request names is not loaded.
         "413":
           $ref: "#/components/responses/Problem"
-          description: The request is past a size limit, which `detail` names.
+          description: The request is past a limit on size, work or memory, which `detail` names.
         "503": {$ref: "#/components/responses/Unavailable"}
 
   /v1/models:
@@ -149,7 +149,9 @@ paths:
             schema: {$ref: job.schema.json}
       responses:
         "202": {$ref: "#/components/responses/Job", description: The job is stored.}
-        "400": {$ref: "#/components/responses/Problem"}
+        "400":
+          $ref: "#/components/responses/Problem"
+          description: A field, or a key or value in `settings`, is not valid.
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/AdminOff"}
         "409": {$ref: "#/components/responses/Problem", description: The key is another request's.}
@@ -164,7 +166,9 @@ paths:
         - {name: cursor, in: query, description: The last page's `next`., schema: {type: string}}
       responses:
         "200":
-          description: One page. Its jobs have no `curve`.
+          description: >-
+            One page. Its jobs have no `curve`. It has fewer than `limit`, and a `next`, if their
+            requests pass 1 MiB together.
           content:
             application/json:
               schema:

@@ -14,6 +14,8 @@ from pathlib import Path
 import measure
 
 READY_TIMEOUT = 30
+IDLE_SHARE = 0.04
+PATIENCE = 300
 CONNECTIONS = 16
 
 
@@ -35,22 +37,46 @@ class Service:
             time.sleep(0.002)
 
     def _status(self, method: str, path: str, body: bytes | None = None) -> int | None:
-        connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=30)
+        return self.ask(method, path, body)[0]
+
+    def ask(self, method: str, path: str, body: bytes | None, headers=()) -> tuple[int | None, str]:
+        """The status, or None without a reply, and how the reply starts. All of it is read."""
+        connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=PATIENCE)
         with contextlib.closing(connection):
             try:
-                connection.request(method, path, body)
+                connection.request(method, path, body, dict(headers))
                 reply = connection.getresponse()
-                reply.read()
+                start = reply.read(1000)
+                while reply.read(1 << 20):
+                    pass
             except ConnectionError:
-                return None
-            return reply.status
+                return None, ""
+            return reply.status, start.decode(errors="replace")
+
+    def connect(self) -> socket.socket:
+        """A client for which the kernel buffers as little as it can."""
+        client = socket.socket()
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
+        client.settimeout(PATIENCE)
+        client.connect(("127.0.0.1", self._port))
+        return client
 
     def _about(self, name: str) -> str:
         return Path(f"/proc/{self._process.pid}/{name}").read_text()
 
-    def _cpu_seconds(self) -> float:
-        user, system = self._about("stat").split()[13:15]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    def cpu_seconds(self) -> float:
+        threads = Path(f"/proc/{self._process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+    def wait_until_idle(self) -> None:
+        before = -1.0
+        while (now := self.cpu_seconds()) - before > IDLE_SHARE:
+            before = now
+            time.sleep(1)
+
+    def forget_peak(self) -> None:
+        Path(f"/proc/{self._process.pid}/clear_refs").write_text("5")
 
     def peak_mib(self) -> float:
         return int(re.search(r"VmHWM:\s*(\d+)", self._about("status"))[1]) / 1024
@@ -64,27 +90,44 @@ class Service:
         core, script = min(os.sched_getaffinity(0)), Path(__file__).with_name("cycle.lua")
         command = ["taskset", "-c", core, "wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}"]
         command += ["--script", script, f"http://127.0.0.1:{self._port}{path}"]
-        before = self._cpu_seconds()
+        before = self.cpu_seconds()
         output = measure.run(*command, *([body_file] if body_file else [])).output
         found = json.loads(output.splitlines()[-1])
         if found["errors"] or not found["requests"]:
             raise SystemExit(f"ncrfd failed under load:\n{output}")
-        busy = (self._cpu_seconds() - before) / found["seconds"]
+        busy = (self.cpu_seconds() - before) / found["seconds"]
         return Load(found["requests"] / found["seconds"], found["p50_ms"], found["p99_ms"], busy)
 
 
+def status_so_far(client: socket.socket) -> int | str:
+    """Leaves the reply unread."""
+    client.setblocking(False)
+    try:
+        return int(client.recv(len("HTTP/1.1 200"), socket.MSG_PEEK)[-3:])
+    except BlockingIOError:
+        return "waiting"
+
+
 @contextlib.contextmanager
-def serve(ncrfd: Path, models: Path, cores: int):
+def serve(ncrfd: Path, models: Path, cores: int, threads: int | None = None):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [ncrfd, "--models", models, "--listen", f"127.0.0.1:{port}", "--threads", str(cores)]
+    command = [
+        ncrfd,
+        "--models",
+        models,
+        "--listen",
+        f"127.0.0.1:{port}",
+        "--threads",
+        str(threads or cores),
+    ]
     with measure.pinned(cores):
         process = subprocess.Popen([*command, "--set", "log_level=error"])
     with process:
         try:
             yield Service(process, port)
         finally:
-            process.terminate()
+            process.kill()
 
 
 def bodies(sentences: list[list[str]], size: int) -> list[str]:

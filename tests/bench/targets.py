@@ -10,8 +10,10 @@ from pathlib import Path
 import peers
 import report
 import section_growth
+import section_limits
 import section_peers
 import section_scaling
+import section_sizes
 import section_speed
 import section_targets
 import section_text
@@ -24,6 +26,8 @@ SECTIONS = {
     "speed": section_speed.run,
     "scaling": section_scaling.run,
     "growth": section_growth.run,
+    "sizes": section_sizes.run,
+    "limits": section_limits.run,
     "peers": section_peers.run,
     "text": section_text.run,
     "tokenizers": section_tokenizers.run,
