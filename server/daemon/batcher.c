@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "daemon/pieces.h"
 
 enum {
@@ -80,7 +81,7 @@ static void charge_prepared(ncrf_batcher *batcher, ncrf_job *job)
 
 static bool can_run(const ncrf_batcher *batcher, const ncrf_job *job)
 {
-    if (is_bulky(job) && batcher->bulky_steps == batcher->options->threads)
+    if (is_bulky(job) && batcher->bulky_steps >= batcher->options->threads)
         return false;
     if (batcher->closed || (job->stage != NCRF_JOB_PREPARE && !job->stalled))
         return true;
@@ -199,6 +200,32 @@ static void run_step(worker *self, ncrf_job *job)
     batcher->bulky_steps -= bulky;
 }
 
+/* Once no job can run: sends the first that has waited too long on to its finish, and gives it. */
+static ncrf_job *cancel_overdue(const ncrf_batcher *batcher)
+{
+    const double now = ncrf_now();
+    ncrf_job *job = TAILQ_FIRST(&batcher->queue);
+    while (job && !(now > job->deadline && (job->stage == NCRF_JOB_PREPARE || job->stalled)))
+        job = TAILQ_NEXT(job, link);
+    if (job) {
+        ncrf_error_set(&job->err, NCRF_ERR_CANCELLED,
+                       "the server is busy: the request waited for queue_timeout, %g seconds",
+                       batcher->options->queue_timeout);
+        job->stage = NCRF_JOB_FINISH;
+        job->memory = job->charged;
+    }
+    return job;
+}
+
+/* Nothing signals that a job is overdue, so a worker looks each second. */
+static void await_change(ncrf_batcher *batcher)
+{
+    struct timespec until = {0};
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec++;
+    pthread_cond_clockwait(&batcher->changed, &batcher->lock, CLOCK_MONOTONIC, &until);
+}
+
 static void *serve(void *context)
 {
     worker *self = context;
@@ -206,10 +233,12 @@ static void *serve(void *context)
     pthread_mutex_lock(&batcher->lock);
     while (!batcher->closed || batcher->metrics->queued_requests > 0) {
         ncrf_job *job = first_runnable(batcher);
+        if (!job)
+            job = cancel_overdue(batcher);
         if (job)
             run_step(self, job);
         else
-            pthread_cond_wait(&batcher->changed, &batcher->lock);
+            await_change(batcher);
     }
     pthread_cond_broadcast(&batcher->changed);
     pthread_mutex_unlock(&batcher->lock);
@@ -340,6 +369,7 @@ bool ncrf_batcher_admit(ncrf_batcher *batcher)
 
 void ncrf_batcher_submit(ncrf_batcher *batcher, ncrf_job *job)
 {
+    job->deadline = ncrf_now() + batcher->options->queue_timeout;
     pthread_mutex_lock(&batcher->lock);
     if (job->stage != NCRF_JOB_PREPARE)
         charge_prepared(batcher, job);

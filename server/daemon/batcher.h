@@ -2,7 +2,8 @@
  *
  * A worker takes the first job that can go on, runs one step of it, and sends it to the back. A
  * step of tagging is one batch, cut from a large job or joined from small ones of one model
- * version. So no job waits for a batch to fill, or for the whole of a larger job. */
+ * version. So no job waits for a batch to fill, or for the whole of a larger job. One that
+ * cannot start within queue_timeout is cancelled. */
 #ifndef NCRF_DAEMON_BATCHER_H
 #define NCRF_DAEMON_BATCHER_H
 

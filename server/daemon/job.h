@@ -35,7 +35,8 @@ struct ncrf_job {
     ncrf_job_stage stage;
     TAILQ_ENTRY(ncrf_job) link;
     size_t next_sentence, pieces_out, charged, overdrawn;
-    bool stalled; /* Prepared, and waiting for its memory. */
+    double deadline; /* For its tagging to start, by ncrf_now. */
+    bool stalled;    /* Prepared, and waiting for its memory. */
 };
 
 #endif

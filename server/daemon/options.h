@@ -19,7 +19,7 @@ typedef struct {
 
     size_t max_body, max_sentences, max_connections;
     size_t max_queued_requests, max_queued_bytes, max_queued_steps, max_work_memory;
-    double client_timeout, idle_timeout;
+    double client_timeout, queue_timeout, idle_timeout;
 
     size_t max_nbest, max_lattice_steps;
     size_t inline_tokens, batch_tokens, gpu_min_tokens;

@@ -279,7 +279,8 @@ def test_tagging_goes_on_for_the_delay_until_a_second_signal(ncrfd, model):
         assert (reply.status, reply.headers["Connection"]) == (200, "close")
         daemon.process.terminate()
         assert daemon.wait() == 0
-        assert daemon.events("stopping", unanswered=1)
+        # A request counts until its thread has run again, which may be after its reply was read.
+        assert daemon.wait_for("stopping")["unanswered"] >= 1
 
 
 def test_it_drains_as_process_1(ncrfd, model):

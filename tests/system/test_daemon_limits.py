@@ -89,6 +89,17 @@ def test_a_full_queue_refuses_at_once_and_recovers(ncrfd, model):
         assert daemon.post(SMALL.ljust(MIB)).status == 200
 
 
+@pytest.mark.parametrize(
+    "body", [LARGE, encode({"sentences": [["a"] * 5000]})], ids=["unparsed", "parsed"]
+)
+def test_a_request_does_not_wait_for_ever(ncrfd, model, body):
+    with Daemon(ncrfd, model.parent, max_work_memory=1, queue_timeout=0.1) as daemon:
+        with send_and_do_not_read(daemon):
+            assert "queue_timeout" in daemon.post(body).problem(503)
+        daemon.wait_for_metric("ncrf_work_memory_bytes", 0)
+        assert daemon.post(body).status == 200
+
+
 def test_small_bodies_cannot_queue_much_work(ncrfd, model):
     costly = encode({"sentences": [["a"] * 5000], "nbest": 100})
     with Daemon(ncrfd, model.parent, max_work_memory=1, max_queued_steps=8_000_000) as daemon:

@@ -148,6 +148,7 @@ static int set_up(void **state)
     bench *b = *state = calloc(1, sizeof *b);
     assert_non_null(b);
     b->options = (ncrf_daemon_options){.threads = 1,
+                                       .queue_timeout = 3600,
                                        .batch_tokens = BATCH_TOKENS,
                                        .max_queued_requests = NCRF_COUNT(b->jobs),
                                        .max_work_memory = 100};
