@@ -65,7 +65,7 @@ const ncrf_setting ncrf_daemon_settings[] = {
           "Memory for parsing, tagging and answering queued requests. Others wait their turn."),
     RANGE(client_timeout, NUMBER, "30", 0.01, 86400,
           "Seconds that a client has to send a request, and again to read the reply."),
-    RANGE(queue_timeout, NUMBER, "30", 0.01, 86400,
+    RANGE(queue_timeout, NUMBER, "60", 0.01, 86400,
           "Seconds that a queued request waits for its turn, before it gets a 503."),
     RANGE(idle_timeout, NUMBER, "120", 0.01, 86400,
           "Seconds for which a connection is kept between requests."),

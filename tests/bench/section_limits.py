@@ -132,9 +132,11 @@ def alone(
         return request, trial.seconds, daemon.peak_mib()
 
 
-def send_unread(daemon: service.Service, body: bytes) -> socket.socket:
+def send_unread(daemon: service.Service, request: Request) -> socket.socket:
+    headers = request.headers | {"Content-Length": len(request.body)}
+    lines = [f"POST {request.path} HTTP/1.1", *(f"{name}: {headers[name]}" for name in headers)]
     client = daemon.connect()
-    client.sendall(b"POST /v1/tag HTTP/1.1\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+    client.sendall("\r\n".join([*lines, "", ""]).encode() + request.body)
     return client
 
 
@@ -145,9 +147,7 @@ def crowd(bench: Workbench, request: Request, count: int, reads: bool) -> tuple[
                 statuses = Counter(pool.map(lambda _: post(daemon, request)[0], range(count)))
         else:
             with contextlib.ExitStack() as stack:
-                clients = [
-                    stack.enter_context(send_unread(daemon, request.body)) for _ in range(count)
-                ]
+                clients = [stack.enter_context(send_unread(daemon, request)) for _ in range(count)]
                 daemon.wait_until_idle()
                 statuses = Counter(map(service.status_so_far, clients))
         return statuses, daemon.peak_mib()
@@ -172,6 +172,8 @@ def crowd_rows(bench: Workbench, largest: dict[str, Request]) -> dict[str, tuple
         f"{count} × {what}": crowd(bench, largest[what], count, reads=True)
         for what in ("empty arrays (refused)", "empty tokens", "one sentence, `nbest` 100")
     }
+    dense = plain("a,")(MAX_BODY // 16)
+    found[f"{count} × 512 KiB, a word in every byte"] = crowd(bench, dense, count, reads=True)
     for what in "one-letter sentences", "one sentence, `nbest` 100":
         found[f"{count} × {what}, never read"] = crowd(bench, largest[what], count, reads=False)
     small = repeated('"sentences":[', '"",', '""]}', **EVERYTHING)(8000)
