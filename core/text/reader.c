@@ -78,6 +78,31 @@ static void add_composed(ncrf_buffer *out, ncrf_str tag)
     ncrf_buffer_add(out, codes, (size_t)utf8proc_reencode(codes, count, nfc));
 }
 
+/* Whether this one character is a space of any kind, or a mark that does not show. */
+static bool is_unseen(const char *character, size_t room)
+{
+    if ((signed char)*character >= 0)
+        return *character == ' ';
+    int32_t point = 0;
+    utf8proc_iterate((const utf8proc_uint8_t *)character, (utf8proc_ssize_t)room, &point);
+    const utf8proc_category_t kind = utf8proc_category(point);
+    return kind == UTF8PROC_CATEGORY_ZS || kind == UTF8PROC_CATEGORY_CF;
+}
+
+/* Text that was pasted from a page would otherwise have two tags that look the same. */
+static ncrf_str trim_unseen(ncrf_str tag)
+{
+    while (tag.size > 0 && is_unseen(tag.data, tag.size))
+        tag = ncrf_str_tail(tag, tag.size - 1);
+    while (tag.size > 0) {
+        const ncrf_str rest = ncrf_str_head(tag, tag.size - 1);
+        if (!is_unseen(tag.data + rest.size, tag.size - rest.size))
+            break;
+        tag = rest;
+    }
+    return tag;
+}
+
 static ncrf_status add_tag(ncrf_reader *reader, ncrf_str tag, ncrf_error *err)
 {
     if (tag.size == 0)
@@ -108,10 +133,10 @@ static ncrf_status add_tag(ncrf_reader *reader, ncrf_str tag, ncrf_error *err)
 static ncrf_status add_tag_columns(ncrf_reader *reader, const ncrf_word_row *row, ncrf_error *err)
 {
     if (row->feats.size == 0)
-        return add_tag(reader, row->tag, err);
+        return add_tag(reader, trim_unseen(row->tag), err);
     /* What is cut off here is past the limit anyway. */
-    const ncrf_str upos = ncrf_str_head(row->tag, NCRF_MAX_TAG_BYTES + 4);
-    const ncrf_str feats = ncrf_str_head(row->feats, NCRF_MAX_TAG_BYTES + 4);
+    const ncrf_str upos = ncrf_str_head(trim_unseen(row->tag), NCRF_MAX_TAG_BYTES + 4);
+    const ncrf_str feats = ncrf_str_head(trim_unseen(row->feats), NCRF_MAX_TAG_BYTES + 4);
     char tag[2 * (NCRF_MAX_TAG_BYTES + 4) + 1];
     char *end = mempcpy(tag, upos.data, upos.size);
     *end++ = '|';

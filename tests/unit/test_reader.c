@@ -83,6 +83,7 @@ static void column_files_as_people_save_them(void **state)
         "\n\na\tX\nb\tY\n \t\n\n\t\nc\tZ\n\n\n",
         "  a   X \nb   Y\t\n\nc Z\n",
         "a \tX\t\nb\t Y \n\nc\tZ\n",
+        "a\tX\u00a0\nb\t\u200eY \u200b\n\nc\tZ\n",
         "-DOCSTART- -X- O\n\na n X\nb v Y\n\n-DOCSTART- -X- O\n\nc n Z\n",
         "# id = 1\na\tX\nb\tY\n\n# id = 2\nc\tZ\n",
     };
