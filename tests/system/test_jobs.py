@@ -304,7 +304,7 @@ def test_no_password_is_left_in_arguments_records_or_snapshots(site, ncrf):
     worker = site.worker()
     record = site.ended(site.submit(), "succeeded")
     child = worker.wait_for("job_started", job=site.submit(settings=ENDLESS))["pid"]
-    for pid in worker.process.pid, child:
+    for pid in site.daemon.process.pid, worker.process.pid, child:
         shown = Path(f"/proc/{pid}/cmdline").read_text()
         assert re.search(r"redis://\*+@127", shown)
     told = json.dumps(record) + (site.models / "new/1/manifest.json").read_text()
