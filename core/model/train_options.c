@@ -85,6 +85,9 @@ const ncrf_setting ncrf_train_settings[] = {
     NUMBER(dev_share, 0.1, 0.001, 0.5, "The share of train that is held out when there is no dev."),
     NUMBER(learning_rate, 0.003, 0, 1, "Adam's step size for the layers."),
     NUMBER(embedding_rate, 0.005, 0, 1, "Adam's step size for the embeddings."),
+    NUMBER(transition_rate, auto, 0, 1,
+           "Adam's step size for the transitions. auto is learning_rate, or up to four times that "
+           "for little text."),
     NUMBER(
         weight_decay, 0.012, 0, 1,
         "In each step, weights shrink by this share over the square root of the batches in train."),
@@ -92,9 +95,15 @@ const ncrf_setting ncrf_train_settings[] = {
     NUMBER(dropout, auto, 0, 0.95,
            "The share of the encoder's inputs dropped in training. auto falls from 0.72 to 0.4 as "
            "all the text grows to 200,000 tokens."),
+    NUMBER(context_dropout, auto, 0, 0.95,
+           "The share of a word's nearest neighbours dropped in training; farther ones go more "
+           "often. auto is up to 0.18 for little text."),
     NUMBER(word_dropout, 1, 0, 100,
            "How strongly rare words and features are hidden in training, to learn about unknown "
            "ones."),
+    NUMBER(unknown_share, auto, 0, 1,
+           "The share of hidden words that also lose their vector and the features that only they "
+           "have. auto is up to 1 for little text."),
     NUMBER(auxiliary_weight, 0, 0, 10,
            "The weight of a second loss, on the XPOS and FEATS columns of CoNLL-U."),
     NUMBER(recasing, 0.1, 0, 1, "The share of training sentences put in lower case or capitals."),
@@ -121,12 +130,13 @@ const ncrf_setting ncrf_train_settings[] = {
     COUNT(teacher_layers, 3, 1, 1 + NCRF_MAX_LAYERS, "layers for a teacher."),
     COUNT(teacher_epochs, 20, 1, 1e5, "max_epochs for a teacher."),
     NUMBER(teacher_dropout, 0.4, 0, 0.95, "dropout for a teacher."),
-    NUMBER(teacher_word_dropout, 2.5, 0, 100, "word_dropout for a teacher."),
+    NUMBER(teacher_word_dropout, auto, 0, 100,
+           "word_dropout for a teacher; auto is the model's own."),
     NUMBER(teacher_auxiliary_weight, 0.5, 0, 10, "auxiliary_weight for a teacher."),
     NUMBER(student_dropout, 0.15, 0, 0.95, "dropout for a model that has teachers."),
     NUMBER(taught_weight, 1, 0, 10,
            "The weight of unlabeled sentences that a parent or a teacher has tagged."),
-    NUMBER(init_rate, 0.1, 0, 1, "With --init, both step sizes are multiplied by this."),
+    NUMBER(init_rate, 0.1, 0, 1, "With --init, the step sizes are multiplied by this."),
     NUMBER(gate_tolerance, 0.001, 0, 1,
            "The gate allows accuracy to fall by this, plus two standard errors."),
 

@@ -42,8 +42,8 @@ typedef struct {
 
     ncrf_optimizer_kind optimizer;
     size_t batch_size, max_epochs, patience;
-    double dev_share, learning_rate, embedding_rate, weight_decay, averaging;
-    double auxiliary_weight, dropout, word_dropout, recasing;
+    double dev_share, learning_rate, embedding_rate, transition_rate, weight_decay, averaging;
+    double auxiliary_weight, dropout, context_dropout, word_dropout, unknown_share, recasing;
 
     ncrf_decoder_kind decoder;
     double decoder_weight; /* NAN: chosen on dev. */

@@ -4,11 +4,12 @@
 #include "train/sweep.h"
 
 /* Teachers share the model's vocabulary and word vectors, and differ from each other by chance. */
-static ncrf_status train_teachers(ncrf_trainer *trainer, ncrf_weights *teachers, ncrf_arena *arena,
-                                  double share, ncrf_error *err)
+static ncrf_status train_teachers(ncrf_trainer *trainer, const ncrf_train_options *student,
+                                  ncrf_weights *teachers, ncrf_arena *arena, double share,
+                                  ncrf_error *err)
 {
     ncrf_run *run = trainer->run;
-    ncrf_train_options options = *run->options;
+    ncrf_train_options options = *student;
     options.hidden_size = options.teacher_hidden_size;
     options.layers = options.teacher_layers;
     options.window = 3; /* The later layers widen it. */
@@ -31,15 +32,16 @@ static ncrf_status train_teachers(ncrf_trainer *trainer, ncrf_weights *teachers,
     return NCRF_OK;
 }
 
-ncrf_status ncrf_teach_by_ensemble(ncrf_trainer *trainer, double share, ncrf_error *err)
+ncrf_status ncrf_teach_by_ensemble(ncrf_trainer *trainer, const ncrf_train_options *student,
+                                   double share, ncrf_error *err)
 {
     ncrf_corpus *unlabeled = &trainer->data->unlabeled;
     ncrf_weights teachers[NCRF_MAX_TEACHERS];
     ncrf_arena arena = {0};
-    ncrf_status status = train_teachers(trainer, teachers, &arena, share, err);
+    ncrf_status status = train_teachers(trainer, student, teachers, &arena, share, err);
     ncrf_run_step(trainer->run, NCRF_STAGE_EPOCHS, trainer->run->to, share);
     if (status == NCRF_OK)
-        status = ncrf_tag_corpus(trainer, teachers, trainer->run->options->teachers, unlabeled,
+        status = ncrf_tag_corpus(trainer, teachers, student->teachers, unlabeled,
                                  unlabeled->tags.items, err);
     ncrf_arena_free(&arena);
     trainer->taught = true;

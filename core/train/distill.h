@@ -5,8 +5,9 @@
 
 #include "train/trainer.h"
 
-/* Trains options->teachers encoders, and tags the sample with their mean score. Takes the first
+/* Trains student->teachers encoders, and tags the sample with their mean score. Takes the first
  * `share` of the epochs' stage. */
-ncrf_status ncrf_teach_by_ensemble(ncrf_trainer *trainer, double share, ncrf_error *err);
+ncrf_status ncrf_teach_by_ensemble(ncrf_trainer *trainer, const ncrf_train_options *student,
+                                   double share, ncrf_error *err);
 
 #endif

@@ -26,7 +26,8 @@ static void shape_window(const ncrf_model *model, const ncrf_train_options *opti
 }
 
 static ncrf_status forward_window(ncrf_shard *shard, const ncrf_trainer *trainer,
-                                  const ncrf_weights *weights, double dropout, ncrf_error *err)
+                                  const ncrf_weights *weights, ncrf_dropout dropout,
+                                  ncrf_error *err)
 {
     return ncrf_pass_forward(&shard->pass, weights, &trainer->model->encoder.vectors, dropout,
                              &shard->random, err);

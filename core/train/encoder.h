@@ -10,7 +10,7 @@ typedef struct {
                   ncrf_part_shape parts[NCRF_PARTS]);
     /* From the inputs of the shard's pass, sets phi and clears d_phi. */
     ncrf_status (*forward)(ncrf_shard *shard, const ncrf_trainer *trainer,
-                           const ncrf_weights *weights, double dropout, ncrf_error *err);
+                           const ncrf_weights *weights, ncrf_dropout dropout, ncrf_error *err);
     /* From d_phi, sets d_u and the dense parts of `gradient`, but for ψ. */
     void (*backward)(ncrf_shard *shard, const ncrf_weights *weights, ncrf_weights *gradient);
 } ncrf_network;

@@ -33,11 +33,14 @@ static ncrf_status refit_decoder(ncrf_trainer *trainer, ncrf_error *err)
 static ncrf_status choose_decoder_weight(ncrf_trainer *trainer, ncrf_error *err)
 {
     /* A tie goes to the earlier one. */
-    static const double candidates[] = {NCRF_USUAL_DECODER_WEIGHT, 0.25, 0.75, 0, 1, 1.5};
+    static const double candidates[] = {NCRF_USUAL_DECODER_WEIGHT, 0.25, 0.75, 0, 1, 1.5, 2, 3};
     const ncrf_weights weights = ncrf_weights_of(trainer->model);
     size_t best = 0;
     double chosen = candidates[0];
     for (size_t i = 0; i < NCRF_COUNT(candidates); i++) {
+        /* The largest are for many tags, and are tried only while the score still rises. */
+        if (candidates[i] > 1.5 && chosen < candidates[i - 1])
+            break;
         ncrf_set_decoder_weight(trainer, candidates[i]);
         ncrf_dev_score score;
         NCRF_TRY(ncrf_score_dev(trainer, &weights, &score, err));

@@ -11,23 +11,37 @@
 #include "train/teach.h"
 
 enum {
-    SENTENCES_FOR_AN_EPOCH = 500
+    SENTENCES_FOR_AN_EPOCH = 500,
+    AMPLE_TOKENS = 200000
 };
+
+static void settle(double *setting, double usual)
+{
+    if (isnan(*setting))
+        *setting = usual;
+}
 
 /* A small corpus is soon learned by heart, and needs far more noise. A parent has seen more text
  * than its child's corpus shows. */
-static double usual_dropout(const ncrf_trainer *trainer)
+static ncrf_train_options settled_options(const ncrf_trainer *trainer)
 {
     const ncrf_dataset *data = trainer->data;
     const double tokens = (double)(data->train.forms.count + data->unlabeled.forms.count);
-    return 0.4 + (trainer->run->parent ? 0 : 0.32 * fmax(1 - tokens / 200000, 0));
+    const double scarcity = trainer->run->parent ? 0 : fmax(1 - tokens / AMPLE_TOKENS, 0);
+    ncrf_train_options options = *trainer->run->options;
+    settle(&options.dropout, 0.4 + 0.32 * scarcity);
+    settle(&options.context_dropout, 0.18 * scarcity);
+    /* A file of vectors has them for words that train lacks. */
+    settle(&options.unknown_share, options.vectors ? 0 : scarcity);
+    /* Decay holds a weight below its step size over the decay, and little text gets much decay. */
+    settle(&options.transition_rate, options.learning_rate * (1 + 3 * scarcity));
+    settle(&options.teacher_word_dropout, options.word_dropout);
+    return options;
 }
 
 static ncrf_status descend(ncrf_trainer *trainer, ncrf_outcome *outcome, ncrf_error *err)
 {
-    ncrf_train_options options = *trainer->run->options;
-    if (isnan(options.dropout))
-        options.dropout = usual_dropout(trainer);
+    ncrf_train_options options = settled_options(trainer);
     ncrf_weights weights = ncrf_weights_of(trainer->model);
     ncrf_course course = {&options, &weights, true, .to = 1};
     if (trainer->run->parent) {
@@ -39,7 +53,7 @@ static ncrf_status descend(ncrf_trainer *trainer, ncrf_outcome *outcome, ncrf_er
                                                                       SENTENCES_FOR_AN_EPOCH);
     } else if (options.teachers > 0 && trainer->data->unlabeled.ends.count > 0) {
         course.from = 0.5;
-        NCRF_TRY(ncrf_teach_by_ensemble(trainer, course.from, err));
+        NCRF_TRY(ncrf_teach_by_ensemble(trainer, &options, course.from, err));
         options.dropout = options.student_dropout;
     }
     NCRF_TRY(ncrf_mixed_em(trainer, &course, err));

@@ -17,6 +17,7 @@ void ncrf_inherit_options(const ncrf_model *parent, ncrf_train_options *options)
     options->decoder = parent->decoder.kind;
     options->learning_rate *= options->init_rate;
     options->embedding_rate *= options->init_rate;
+    options->transition_rate *= options->init_rate;
     /* It would wear away all that the new data does not mention. */
     options->weight_decay = 0;
 }

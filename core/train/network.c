@@ -14,7 +14,7 @@ void ncrf_pass_free(ncrf_pass *pass)
     *pass = (ncrf_pass){0};
 }
 
-static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights)
+static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights, bool drops_context)
 {
     const ncrf_matrix *input = &weights->part[NCRF_INPUT];
     const ncrf_matrix *output = &weights->part[NCRF_OUTPUT];
@@ -27,6 +27,7 @@ static bool lay_out(ncrf_pass *pass, const ncrf_weights *weights)
     const ncrf_room rooms[] = {{&pass->u, T, input->rows},
                                {&pass->mask, T, input->rows},
                                {&pass->p, T, input->cols},
+                               {&pass->context_mask, T, drops_context ? pass->window : 0},
                                {&pass->h, T, output->rows},
                                {&pass->phi, T, output->cols},
                                {&pass->d_phi, T, output->cols},
@@ -80,6 +81,27 @@ NCRF_VECTORIZED void ncrf_pass_drop(const ncrf_pass *pass, double dropout, ncrf_
             mask[i] = bytes[i] >= threshold ? kept : 0;
             u[i] *= mask[i];
         }
+    }
+}
+
+static void draw_context_mask(const ncrf_pass *pass, double dropout, ncrf_random *random)
+{
+    for (size_t w = 0; w < pass->context_mask.cols; w++) {
+        const double kept = pow(1 - dropout, abs((int)w - (int)pass->window / 2));
+        for (size_t t = 0; t < pass->context_mask.rows; t++)
+            ncrf_row(&pass->context_mask, t)[w] =
+                ncrf_random_unit(random) < kept ? (float)(1 / kept) : 0;
+    }
+}
+
+/* The same product serves for p and for its gradient. */
+NCRF_VECTORIZED static void mask_context(const ncrf_pass *pass)
+{
+    const size_t H = pass->h.cols;
+    for (size_t i = 0; i < ncrf_matrix_size(&pass->context_mask); i++) {
+        const float factor = pass->context_mask.values[i];
+        for (size_t j = 0; j < H; j++)
+            pass->p.values[i * H + j] *= factor;
     }
 }
 
@@ -179,14 +201,16 @@ void ncrf_pass_output(ncrf_pass *pass, const ncrf_weights *weights)
 }
 
 ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
-                              const ncrf_matrix *vectors, double dropout, ncrf_random *random,
+                              const ncrf_matrix *vectors, ncrf_dropout dropout, ncrf_random *random,
                               ncrf_error *err)
 {
-    if (!lay_out(pass, weights))
+    if (!lay_out(pass, weights, dropout.context > 0))
         return ncrf_fail_memory(err);
     gather(pass, weights, vectors);
-    ncrf_pass_drop(pass, dropout, random);
+    ncrf_pass_drop(pass, dropout.input, random);
     ncrf_multiply(&pass->u, &weights->part[NCRF_INPUT], &pass->p);
+    draw_context_mask(pass, dropout.context, random);
+    mask_context(pass);
     for (size_t s = 0, start = 0; s < pass->ends.count; start = pass->ends.items[s++])
         hide(pass, weights, start, pass->ends.items[s]);
     for (size_t k = 0; k < pass->depth; k++)
@@ -247,6 +271,7 @@ void ncrf_pass_backward(ncrf_pass *pass, const ncrf_weights *weights, ncrf_weigh
     ncrf_matrix_clear(&gradient->part[NCRF_BIAS]);
     for (size_t s = 0, start = 0; s < pass->ends.count; start = pass->ends.items[s++])
         unhide(pass, gradient, start, pass->ends.items[s]);
+    mask_context(pass);
     ncrf_multiply_at(&pass->u, &pass->p, &gradient->part[NCRF_INPUT]);
     ncrf_multiply_bt(&pass->p, &weights->part[NCRF_INPUT], &pass->d_u);
     undrop(pass);

@@ -13,6 +13,12 @@ typedef struct {
     uint32_t form;              /* In the dataset. */
 } ncrf_input;
 
+/* The shares dropped in training: of the values in u, and of a token's nearest neighbours. One at
+ * distance k is kept with probability (1 - context)^k. */
+typedef struct {
+    double input, context;
+} ncrf_dropout;
+
 /* One thread's sentences, and all that is computed from them. Starts zeroed. Each matrix has a row
  * for each token. */
 typedef struct {
@@ -21,6 +27,7 @@ typedef struct {
 
     size_t window, depth;
     ncrf_matrix u, mask, p, h, phi;
+    ncrf_matrix context_mask; /* A factor for each part of p; no columns if none is dropped. */
     ncrf_matrix stacked[NCRF_MAX_LAYERS]; /* Each later layer's input: [h_t-1; h_t; h_t+1; 1] */
     ncrf_matrix d_stacked;
     /* The auxiliary layer's scores, if there is one. The caller replaces them with their gradient.
@@ -36,7 +43,7 @@ void ncrf_pass_free(ncrf_pass *pass);
 
 /* Computes φ. `random` is needed only for a dropout above 0. The pass is not empty. */
 ncrf_status ncrf_pass_forward(ncrf_pass *pass, const ncrf_weights *weights,
-                              const ncrf_matrix *vectors, double dropout, ncrf_random *random,
+                              const ncrf_matrix *vectors, ncrf_dropout dropout, ncrf_random *random,
                               ncrf_error *err);
 
 /* From d_phi, sets d_u and the layers' parts of `gradient`. The transitions' part is the loss's. */

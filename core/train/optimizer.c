@@ -64,8 +64,9 @@ static inline void catch_up(ncrf_optimizer *optimizer, size_t part, size_t row)
     }
 }
 
-/* E[g²] ← ρ E[g²] + (1 - ρ) g²     Δ = -g √((E[Δ²] + ε) / (E[g²] + ε))     E[Δ²] ← ρ E[Δ²] + (1 -
- * ρ) Δ²
+/* E[g²] ← ρ E[g²] + (1 - ρ) g²
+ * Δ     = -g √((E[Δ²] + ε) / (E[g²] + ε))
+ * E[Δ²] ← ρ E[Δ²] + (1 - ρ) Δ²
  *
  * In each step that the row rested, both means only shrank by ρ. */
 static inline void adadelta(ncrf_optimizer *optimizer, ncrf_part part, size_t row,
@@ -86,6 +87,13 @@ static inline void adadelta(ncrf_optimizer *optimizer, ncrf_part part, size_t ro
     }
 }
 
+static double rate_of(const ncrf_train_options *options, ncrf_part part)
+{
+    if (part == NCRF_TRANSITIONS)
+        return options->transition_rate;
+    return part < NCRF_FIRST_DENSE ? options->embedding_rate : options->learning_rate;
+}
+
 NCRF_VECTORIZED void ncrf_optimizer_move(ncrf_optimizer *optimizer, ncrf_part part, size_t row,
                                          const float *gradient)
 {
@@ -95,9 +103,7 @@ NCRF_VECTORIZED void ncrf_optimizer_move(ncrf_optimizer *optimizer, ncrf_part pa
         adadelta(optimizer, part, row, gradient);
         return;
     }
-    const float rate =
-        optimizer->correction *
-        (float)(part < NCRF_FIRST_DENSE ? options->embedding_rate : options->learning_rate);
+    const float rate = optimizer->correction * (float)rate_of(options, part);
     float *restrict weights = ncrf_row(&optimizer->weights.part[part], row);
     float *restrict mean = ncrf_row(&optimizer->mean.part[part], row);
     float *restrict variance = ncrf_row(&optimizer->variance.part[part], row);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "infer/tokenizer/reading.h"
+#include "text/spelling.h"
 
 enum {
     TOKENS_PER_TICK = 20000
@@ -22,8 +23,8 @@ typedef struct {
 static json_t *file_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    json_t *name = json_string(slash ? slash + 1 : path);
-    return name ? name : json_string("?");
+    const char *name = slash ? slash + 1 : path;
+    return json_string(ncrf_is_utf8(ncrf_str_of(name)) ? name : "?");
 }
 
 json_t *ncrf_source_describe(const char *path, uint64_t bytes, uint64_t hash)

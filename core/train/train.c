@@ -82,9 +82,12 @@ static ncrf_status write_report(training *t, const ncrf_outcome *result, double 
     if (!t->report)
         return ncrf_fail_memory(err);
     const json_t *accuracy = json_object_get(json_object_get(t->report, "dev"), "accuracy");
-    ncrf_run_note(&t->run, "kept epoch %zu of %zu; decoder weight %g; dev accuracy %.2f%%",
-                  result->best_epoch, result->epochs, t->model.decoder.weight,
-                  100 * json_number_value(accuracy));
+    const double percent = 100 * json_number_value(accuracy);
+    if (methods[t->options.method].fit == ncrf_fit_network)
+        ncrf_run_note(&t->run, "kept epoch %zu of %zu; decoder weight %g; dev accuracy %.2f%%",
+                      result->best_epoch, result->epochs, t->model.decoder.weight, percent);
+    else
+        ncrf_run_note(&t->run, "dev accuracy %.2f%%", percent);
     return ncrf_canaries_check(t->tagger, canaries, err);
 }
 
@@ -136,6 +139,8 @@ static void settle_method(training *t)
         ncrf_run_note(&t->run, "hmm does not read --unlabeled; hmm-em does");
         options->unlabeled.count = 0;
     }
+    if (options->method == NCRF_METHOD_HMM_EM && options->unlabeled.count == 0)
+        ncrf_run_note(&t->run, "without --unlabeled, hmm-em is hmm");
 }
 
 static ncrf_status open_parent(training *t, ncrf_error *err)

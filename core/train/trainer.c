@@ -105,18 +105,27 @@ static bool hidden(ncrf_shard *shard, float strength, float count)
     return ncrf_random_unit(&shard->random) < HIDING_FLOOR + strength / (1 + count);
 }
 
-static void hide_parts(ncrf_shard *shard, const ncrf_trainer *trainer, ncrf_input *input)
+static void hide_parts(ncrf_shard *shard, const ncrf_trainer *trainer,
+                       const ncrf_train_options *noise, ncrf_input *input)
 {
-    const float strength = (float)trainer->run->options->word_dropout;
+    const float strength = (float)noise->word_dropout;
     ncrf_token *token = &input->token;
-    if (hidden(shard, strength, trainer->word_counts[token->word]))
+    const float count = trainer->word_counts[token->word];
+    bool unknown = false;
+    if (hidden(shard, strength, count)) {
         input->embedding = 0;
-    if (hidden(shard, VECTOR_HIDING * strength, trainer->word_counts[token->word]))
+        unknown =
+            noise->unknown_share > 0 && ncrf_random_unit(&shard->random) < noise->unknown_share;
+    }
+    if (hidden(shard, VECTOR_HIDING * strength, count) || unknown)
         input->vector = 0;
     uint8_t kept = 0;
-    for (size_t f = 0; f < token->feature_count; f++)
-        if (!hidden(shard, strength, trainer->feature_counts[token->features[f]]))
+    for (size_t f = 0; f < token->feature_count; f++) {
+        const float uses = trainer->feature_counts[token->features[f]];
+        /* Had train lacked the word, it would also lack the features that only the word has. */
+        if (!hidden(shard, strength, uses) && !(unknown && uses <= count))
             token->features[kept++] = token->features[f];
+    }
     token->feature_count = kept;
 }
 
@@ -135,7 +144,7 @@ static void add_inputs(ncrf_shard *shard, const ncrf_trainer *trainer, const ncr
         if (word >= trainer->model->encoder.word_embeddings.rows)
             input.embedding = 0;
         if (noise && noise->word_dropout > 0)
-            hide_parts(shard, trainer, &input);
+            hide_parts(shard, trainer, noise, &input);
         else if (noise && trainer->model->kind != NCRF_ENCODER_WINDOW &&
                  trainer->word_counts[word] <= 1 && ncrf_random_unit(&shard->random) < 0.5F)
             input.embedding = 0; /* Otherwise nothing would train the unknown word's embedding. */
@@ -164,7 +173,9 @@ ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
                  ? ncrf_lattice_prepare(&shard->lattice, transitions, L, err)
                  : ncrf_lattice_prepare_pruned(&shard->lattice, transitions, L, err));
     const ncrf_network *network = ncrf_network_of(trainer->model->kind);
-    return network->forward(shard, trainer, weights, noise ? noise->dropout : 0, err);
+    const ncrf_dropout dropout =
+        noise ? (ncrf_dropout){noise->dropout, noise->context_dropout} : (ncrf_dropout){0};
+    return network->forward(shard, trainer, weights, dropout, err);
 }
 
 const float *ncrf_shard_scores(ncrf_shard *shard, const ncrf_trainer *trainer, size_t start,

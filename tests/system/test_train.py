@@ -184,3 +184,14 @@ def test_files_without_sentence_breaks_are_trained_on_in_pieces(ncrf, command, c
     result = ncrf(*command(*flags, train=train))
     assert f"train: {-(-len(tokens) // 256)} sentences" in result.stderr
     assert accuracy(ncrf, tmp_path / "models/m", corpora.test) > 0.9
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["context_dropout=0", "unknown_share=0", "transition_rate=0.003", "teacher_word_dropout=3"],
+)
+def test_each_kind_of_noise_can_be_set(ncrf, command, corpora, setting):
+    brief = ["max_epochs=1", "teachers=1", "teacher_epochs=1", "teacher_hidden_size=8"]
+    flags = ["--force", "--unlabeled", corpora.dev, *(f"--set={s}" for s in brief)]
+    usual = weights(ncrf(*command(*flags)))
+    assert weights(ncrf(*command(*flags, "--set", setting))) != usual

@@ -80,7 +80,8 @@ static void float_emissions(const ncrf_model *model, const random_text *text, nc
     }
     assert_true(NCRF_PUSH(pass->ends, text->tokens));
     const ncrf_weights weights = ncrf_weights_of(model);
-    assert_ok(ncrf_pass_forward(pass, &weights, &model->encoder.vectors, 0, NULL, &err));
+    assert_ok(
+        ncrf_pass_forward(pass, &weights, &model->encoder.vectors, (ncrf_dropout){0}, NULL, &err));
 }
 
 static void integers_stay_close_to_floats(void **state)

@@ -53,6 +53,9 @@ static void start_kind(fixture *f, ncrf_encoder_kind kind, size_t threads, size_
     f->options.unlabeled_weight = 0.7;
     f->options.word_dropout = 0.3;
     f->options.dropout = 0.4;
+    f->options.context_dropout = 0.2;
+    f->options.unknown_share = 0.5;
+    f->options.transition_rate = f->options.learning_rate;
     assert_ok(ncrf_blas_start(&err));
     assert_ok(ncrf_pool_new(threads, &f->run.pool, &err));
     const model_shape shape = {L, 8, window, 0.7F, window - 3};

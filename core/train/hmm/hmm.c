@@ -6,7 +6,7 @@
 #include "train/sweep.h"
 
 static ncrf_status forward_zeros(ncrf_shard *shard, const ncrf_trainer *trainer,
-                                 const ncrf_weights *weights, double dropout, ncrf_error *err)
+                                 const ncrf_weights *weights, ncrf_dropout dropout, ncrf_error *err)
 {
     (void)weights;
     (void)dropout;

@@ -120,10 +120,11 @@ NCRF_VECTORIZED static void untake_input(ncrf_shard *shard, const ncrf_weights *
 }
 
 static ncrf_status forward_characters(ncrf_shard *shard, const ncrf_trainer *trainer,
-                                      const ncrf_weights *weights, double dropout, ncrf_error *err)
+                                      const ncrf_weights *weights, ncrf_dropout dropout,
+                                      ncrf_error *err)
 {
     ncrf_pass *pass = &shard->pass;
-    if (!take_input(shard, trainer, weights, dropout))
+    if (!take_input(shard, trainer, weights, dropout.input))
         return ncrf_fail_memory(err);
     ncrf_multiply(&pass->u, &weights->part[NCRF_INPUT], &pass->h);
     const float *bias = weights->part[NCRF_BIAS].values;
@@ -153,10 +154,10 @@ static void backward_characters(ncrf_shard *shard, const ncrf_weights *weights,
 }
 
 static ncrf_status forward_lstm(ncrf_shard *shard, const ncrf_trainer *trainer,
-                                const ncrf_weights *weights, double dropout, ncrf_error *err)
+                                const ncrf_weights *weights, ncrf_dropout dropout, ncrf_error *err)
 {
     ncrf_pass *pass = &shard->pass;
-    if (!take_input(shard, trainer, weights, dropout) ||
+    if (!take_input(shard, trainer, weights, dropout.input) ||
         !ncrf_bilstm_forward(&shard->reader, &weights->part[NCRF_READER], &pass->u,
                              pass->ends.items, pass->ends.count, &pass->h))
         return ncrf_fail_memory(err);
