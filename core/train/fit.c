@@ -5,6 +5,7 @@
 #include "train/distill.h"
 #include "train/finish.h"
 #include "train/hmm/hmm.h"
+#include "train/holdout.h"
 #include "train/mixed_em.h"
 #include "train/prepare.h"
 #include "train/sweep.h"
@@ -39,6 +40,22 @@ static ncrf_train_options settled_options(const ncrf_trainer *trainer)
     return options;
 }
 
+/* With no raw text to hold it in place, a child forgets once it has learned the new sentences, and
+ * a dev set of a few sentences cannot tell when that is. The layers would take a handful of
+ * sentences as rules about every word, so those go into their own words' embeddings. Only the
+ * layers can learn a new tag. */
+static void restrain(const ncrf_trainer *trainer, ncrf_train_options *options)
+{
+    const size_t sentences = trainer->data->train.ends.count;
+    options->max_epochs = ncrf_min(options->max_epochs, 1 + sentences / SENTENCES_FOR_AN_EPOCH);
+    if (!ncrf_is_small_correction(trainer->run, trainer->data) ||
+        trainer->model->tags.count > trainer->run->parent->tags.count)
+        return;
+    options->learning_rate /= 10;
+    options->transition_rate /= 10;
+    options->embedding_rate *= 3;
+}
+
 static ncrf_status descend(ncrf_trainer *trainer, ncrf_outcome *outcome, ncrf_error *err)
 {
     ncrf_train_options options = settled_options(trainer);
@@ -46,11 +63,8 @@ static ncrf_status descend(ncrf_trainer *trainer, ncrf_outcome *outcome, ncrf_er
     ncrf_course course = {&options, &weights, true, .to = 1};
     if (trainer->run->parent) {
         NCRF_TRY(ncrf_teach_by_parent(trainer, err));
-        /* With no raw text to hold it in place, it forgets once it has learned the new sentences,
-         * and a dev set of a few sentences cannot tell when that is. */
         if (!trainer->taught)
-            options.max_epochs = ncrf_min(options.max_epochs, 1 + trainer->data->train.ends.count /
-                                                                      SENTENCES_FOR_AN_EPOCH);
+            restrain(trainer, &options);
     } else if (options.teachers > 0 && trainer->data->unlabeled.ends.count > 0) {
         course.from = 0.5;
         NCRF_TRY(ncrf_teach_by_ensemble(trainer, &options, course.from, err));

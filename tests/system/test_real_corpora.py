@@ -41,3 +41,15 @@ def test_the_starter_model_scores_what_its_card_says(ncrf, data, starter):
     (card,) = starter.glob("*.md")
     score = evaluate(ncrf, starter, data / "ud-2/en-ewt/test.conllu")
     assert f"{100 * score['accuracy']:.2f}" in card.read_text(encoding="utf-8")
+
+
+def test_a_few_corrections_are_learned_and_cost_little(ncrf, data, starter, tmp_path):
+    rows = ["We/PRON read/VERB the/DET Ledger/NOUN daily/ADV", "The/DET Ledger/NOUN closed/VERB"]
+    train = tmp_path / "corrected.tsv"
+    train.write_text("".join(r.replace(" ", "\n").replace("/", "\t") + "\n\n" for r in rows))
+    ncrf("train", "--models", tmp_path, "--name", "m", "--init", starter, "--train", train)
+    assert evaluate(ncrf, starter, train)["accuracy"] < 1
+    assert evaluate(ncrf, tmp_path / "m", train)["accuracy"] == 1
+    dev = data / "ud-2/en-ewt/dev.conllu"
+    before, after = (evaluate(ncrf, model, dev)["accuracy"] for model in (starter, tmp_path / "m"))
+    assert after > before - 0.003
