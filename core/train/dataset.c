@@ -53,7 +53,7 @@ static uint32_t hint_of(ncrf_dataset *data, const ncrf_sentence *sentence, size_
     };
     const char *tabs[TABS];
     size_t count = 0;
-    if (sentence->source.size == 0)
+    if (!sentence->conllu)
         return NCRF_NO_TAG;
     const char *end = sentence->source.data + sentence->source.size;
     for (const char *at = sentence->tokens[t].data; at < end && *at != '\n' && count < TABS; at++)
