@@ -53,8 +53,11 @@ ncrf_status ncrf_train_check_method(const ncrf_train_options *options, ncrf_erro
                          "--input-columns names %zu, and only the methods crf and weighted-crf "
                          "read more than one",
                          inputs.count);
-    if (options->vectors && hmm)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "an HMM has no encoder to read --vectors");
+    if (options->vectors && (hmm || linear))
+        return ncrf_fail(err, NCRF_ERR_USAGE, "%s has no encoder to read --vectors",
+                         hmm ? "an HMM" : "the linear CRF");
+    if (options->marginal_file && method != NCRF_METHOD_WEIGHTED_CRF)
+        return ncrf_fail(err, NCRF_ERR_USAGE, "marginal_file is for --method weighted-crf");
     if (options->init && !window)
         return ncrf_fail(
             err, NCRF_ERR_USAGE,

@@ -59,7 +59,8 @@ const ncrf_setting ncrf_train_settings[] = {
     COUNT(hidden_size, 64, 1, NCRF_MAX_WIDTH, "Units in each hidden layer."),
     COUNT(window, 5, 1, NCRF_MAX_WINDOW, "Words that the first hidden layer sees at once; odd."),
     COUNT(layers, 1, 1, 1 + NCRF_MAX_LAYERS,
-          "Hidden layers; each after the first sees three positions of the one below."),
+          "Hidden layers of the window encoder; each after the first sees three positions of the "
+          "one below."),
     COUNT(character_size, 15, 1, NCRF_MAX_WIDTH,
           "For characters and lstm: the size of a letter's embedding."),
     COUNT(character_hidden_size, 20, 1, NCRF_MAX_WIDTH,
@@ -96,8 +97,8 @@ const ncrf_setting ncrf_train_settings[] = {
            "The share of the encoder's inputs dropped in training. auto falls from 0.72 to 0.4 as "
            "all the text grows to 200,000 tokens."),
     NUMBER(context_dropout, auto, 0, 0.95,
-           "The share of a word's nearest neighbours dropped in training; farther ones go more "
-           "often. auto is up to 0.18 for little text."),
+           "The share of a word's nearest neighbours that the window encoder drops in training; "
+           "farther ones go more often. auto is up to 0.18 for little text."),
     NUMBER(word_dropout, 1, 0, 100,
            "How strongly rare words and features are hidden in training, to learn about unknown "
            "ones."),
@@ -136,7 +137,7 @@ const ncrf_setting ncrf_train_settings[] = {
     NUMBER(student_dropout, 0.15, 0, 0.95, "dropout for a model that has teachers."),
     NUMBER(taught_weight, 1, 0, 10,
            "The weight of unlabeled sentences that a parent or a teacher has tagged."),
-    NUMBER(init_rate, 0.1, 0, 1, "With --init, the step sizes are multiplied by this."),
+    NUMBER(init_rate, 0.1, 0, 1, "With --init, Adam's step sizes are multiplied by this."),
     NUMBER(gate_tolerance, 0.001, 0, 1,
            "The gate allows accuracy to fall by this, plus two standard errors."),
 

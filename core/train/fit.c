@@ -69,6 +69,8 @@ static ncrf_status descend(ncrf_trainer *trainer, ncrf_outcome *outcome, ncrf_er
         course.from = 0.5;
         NCRF_TRY(ncrf_teach_by_ensemble(trainer, &options, course.from, err));
         options.dropout = options.student_dropout;
+    } else if (options.teachers > 0) {
+        ncrf_run_note(trainer->run, "without --unlabeled, no teachers are trained");
     }
     NCRF_TRY(ncrf_mixed_em(trainer, &course, err));
     *outcome = (ncrf_outcome){course.epochs, course.best_epoch};

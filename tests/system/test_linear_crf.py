@@ -237,3 +237,16 @@ def test_only_conllu_is_searched_for_auxiliary_labels(ncrf, tmp_path):
     for name, weight in ("a", 0), ("b", 1):
         train(ncrf, tmp_path / name, *flags, "--set", f"auxiliary_weight={weight}", method="ncrf")
     assert weights(tmp_path / "a") == weights(tmp_path / "b")
+
+
+@pytest.mark.parametrize(
+    ("method", "setting", "cause"),
+    [
+        ("crf", "vectors=v", "the linear CRF has no encoder"),
+        ("crf", "marginal_file=q", "is for --method weighted-crf"),
+        ("ncrf-ae", "marginal_file=q", "is for --method weighted-crf"),
+    ],
+)
+def test_a_file_that_the_method_would_not_read_is_refused(ncrf, tmp_path, method, setting, cause):
+    flags = ["--train", tmp_path / "unread", "--set", setting]
+    assert cause in train(ncrf, tmp_path, *flags, method=method, status=2).stderr

@@ -59,24 +59,12 @@ static ncrf_status minimize(fitting *f, float *theta, ncrf_error *err)
     return NCRF_OK;
 }
 
-static ncrf_status check_options(const ncrf_train_options *options, size_t *columns,
-                                 ncrf_error *err)
-{
-    ncrf_column_list inputs;
-    NCRF_TRY(ncrf_column_list_parse(options->input_columns, &inputs, err));
-    *columns = inputs.count;
-    if (options->vectors)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "the linear CRF has no encoder to read --vectors");
-    if (options->method == NCRF_METHOD_CRF && options->marginal_file)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "marginal_file is for --method weighted-crf");
-    return NCRF_OK;
-}
-
 static ncrf_status fit(fitting *f, ncrf_model *model, ncrf_error *err)
 {
     ncrf_run *run = f->run;
-    size_t columns = 0;
-    NCRF_TRY(check_options(run->options, &columns, err));
+    ncrf_column_list inputs;
+    NCRF_TRY(ncrf_column_list_parse(run->options->input_columns, &inputs, err));
+    const size_t columns = inputs.count;
     ncrf_run_step(run, NCRF_STAGE_READING, 0, 0.2);
     NCRF_TRY(ncrf_dataset_read(f->data, run, err));
     NCRF_TRY(ncrf_share_dev(f->data, NULL, model, err));
