@@ -2,14 +2,13 @@
 
 #include <math.h>
 
-#include "train/distill.h"
-#include "train/finish.h"
+#include "train/em/finish.h"
+#include "train/em/mixed_em.h"
+#include "train/em/sweep.h"
+#include "train/em/teach.h"
 #include "train/hmm/hmm.h"
 #include "train/holdout.h"
-#include "train/mixed_em.h"
 #include "train/prepare.h"
-#include "train/sweep.h"
-#include "train/teach.h"
 
 enum {
     SENTENCES_FOR_AN_EPOCH = 500,

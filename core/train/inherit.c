@@ -1,6 +1,6 @@
 #include "train/inherit.h"
 
-#include "train/scratch.h"
+#include "train/network/scratch.h"
 
 /* A new tag starts out unlikely, but within reach of a few gradient steps. */
 #define NEW_TAG_BIAS (-1.0F)

@@ -9,13 +9,13 @@
 #include "train/holdout.h"
 #include "train/inherit.h"
 #include "train/lexicon.h"
+#include "train/network/weights.h"
 #include "train/pretrained.h"
 #include "train/recurrent/skip_gram.h"
 #include "train/source.h"
 #include "train/tokenizer/abbreviations.h"
 #include "train/tokenizer/learn.h"
 #include "train/vectors.h"
-#include "train/weights.h"
 
 enum {
     SAMPLE_FLOOR = 1000000 /* Tokens in the sample, however little labeled text there is. */

@@ -3,8 +3,8 @@
 #ifndef NCRF_TRAIN_PRETRAINED_H
 #define NCRF_TRAIN_PRETRAINED_H
 
+#include "train/network/scratch.h"
 #include "train/run.h"
-#include "train/scratch.h"
 
 /* Starts zeroed, and ends with free(memory.items). */
 typedef struct {

@@ -7,12 +7,12 @@
 #include "infer/canaries.h"
 #include "infer/tagger.h"
 #include "model/snapshot.h"
-#include "train/blas.h"
 #include "train/fit.h"
-#include "train/gate.h"
 #include "train/inherit.h"
-#include "train/score.h"
-#include "train/stored.h"
+#include "train/judge/gate.h"
+#include "train/judge/score.h"
+#include "train/judge/stored.h"
+#include "train/network/blas.h"
 
 typedef struct {
     ncrf_train_options options;

@@ -7,7 +7,7 @@
 #include <math.h>
 
 #include "base/vectorize.h"
-#include "train/blas.h"
+#include "train/network/blas.h"
 
 enum {
     SPARE_DIRECTIONS = 16,

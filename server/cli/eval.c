@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 #include "cli/console.h"
 #include "text/reader.h"
-#include "train/score.h"
+#include "train/judge/score.h"
 #include "train/tokenizer/compare.h"
 
 typedef struct {

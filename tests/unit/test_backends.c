@@ -4,7 +4,7 @@
 #include "infer/reference/reference.h"
 #include "support/check.h"
 #include "support/models.h"
-#include "train/network.h"
+#include "train/network/window.h"
 
 /* kernels.c in portable operations, with vectors as wide as those of AVX-512. */
 extern const ncrf_kernels ncrf_kernels_wide;
@@ -80,8 +80,8 @@ static void float_emissions(const ncrf_model *model, const random_text *text, nc
     }
     assert_true(NCRF_PUSH(pass->ends, text->tokens));
     const ncrf_weights weights = ncrf_weights_of(model);
-    assert_ok(
-        ncrf_pass_forward(pass, &weights, &model->encoder.vectors, (ncrf_dropout){0}, NULL, &err));
+    assert_ok(ncrf_window_forward(pass, &weights, &model->encoder.vectors, (ncrf_dropout){0}, NULL,
+                                  &err));
 }
 
 static void integers_stay_close_to_floats(void **state)

@@ -5,8 +5,8 @@
 #include "model/weights.h"
 #include "support/check.h"
 #include "support/models.h"
+#include "train/em/optimizer.h"
 #include "train/hmm/hmm.h"
-#include "train/optimizer.h"
 #include "train/recurrent/skip_gram.h"
 
 static double logistic(double x)

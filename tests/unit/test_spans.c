@@ -2,7 +2,7 @@
 
 #include "support/check.h"
 #include "text/split.h"
-#include "train/spans.h"
+#include "train/judge/spans.h"
 
 /* "_" among the gold tags is one that is not known. */
 static void expect(const char *gold_line, const char *predicted_line, ncrf_span_counts want)

@@ -5,9 +5,9 @@
 #include "infer/host/host.h"
 #include "support/check.h"
 #include "support/models.h"
-#include "train/blas.h"
-#include "train/descent.h"
-#include "train/sweep.h"
+#include "train/em/descent.h"
+#include "train/em/sweep.h"
+#include "train/network/blas.h"
 
 enum {
     L = 4,

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "support/check.h"
-#include "train/blas.h"
+#include "train/network/blas.h"
 #include "train/vectors.h"
 
 enum {

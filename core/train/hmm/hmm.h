@@ -3,7 +3,7 @@
 #ifndef NCRF_TRAIN_HMM_HMM_H
 #define NCRF_TRAIN_HMM_HMM_H
 
-#include "train/trainer.h"
+#include "train/em/trainer.h"
 
 /* Sets ψ from the labeled counts, which the decoder has already. If there is an unlabeled sample,
  * then adds its expected counts by Baum-Welch, and keeps the iteration that is best on dev. */

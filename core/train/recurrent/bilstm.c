@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/vectorize.h"
-#include "train/blas.h"
+#include "train/network/blas.h"
 
 void ncrf_bilstm_free(ncrf_bilstm *bilstm)
 {

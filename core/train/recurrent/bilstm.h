@@ -6,7 +6,7 @@
 #define NCRF_TRAIN_RECURRENT_BILSTM_H
 
 #include "model/model.h"
-#include "train/scratch.h"
+#include "train/network/scratch.h"
 
 /* One direction. Each matrix has a row for each step, in packed order. */
 typedef struct {

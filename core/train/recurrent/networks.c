@@ -1,11 +1,11 @@
 /* The two encoders of model/recurrent.h, forward and backward. They share the dropout and the
- * output layer of network.c, so the pass's `u` is what dropout acts on, and `d_stacked` its
+ * output layer of network/pass.c, so the pass's `u` is what dropout acts on, and `d_stacked` its
  * gradient. */
 #include <math.h>
 
 #include "base/vectorize.h"
-#include "train/blas.h"
-#include "train/encoder.h"
+#include "train/network/blas.h"
+#include "train/network/network.h"
 
 static size_t token_size(const ncrf_train_options *options)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/vectorize.h"
-#include "train/scratch.h"
+#include "train/network/scratch.h"
 
 enum {
     NEGATIVES = 5,

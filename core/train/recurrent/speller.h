@@ -3,7 +3,7 @@
 #ifndef NCRF_TRAIN_RECURRENT_SPELLER_H
 #define NCRF_TRAIN_RECURRENT_SPELLER_H
 
-#include "train/network.h"
+#include "train/network/pass.h"
 #include "train/recurrent/bilstm.h"
 
 /* One thread's workspace. It starts zeroed, and only grows. */

@@ -1,0 +1,188 @@
+/* A step has two phases. First each shard takes its sentences forward and back. Then each task
+ * owns a share of the rows of every matrix, sums their gradients over the shards, and moves them.
+ */
+#include "train/em/descent.h"
+
+#include "base/vectorize.h"
+#include "train/em/loss.h"
+#include "train/network/network.h"
+
+typedef struct {
+    ncrf_descent *descent;
+    bool noisy, move;
+} step;
+
+ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer,
+                              const ncrf_train_options *options, const ncrf_weights *weights,
+                              ncrf_optimizer_pace pace, ncrf_error *err)
+{
+    *descent = (ncrf_descent){.trainer = trainer};
+    ncrf_arena *arena = &descent->arena;
+    ncrf_weights initial = *weights;
+    if (options->auxiliary_weight > 0 && trainer->data->hints.count > 0)
+        initial.part[NCRF_AUXILIARY] =
+            ncrf_matrix_new(arena, initial.part[NCRF_OUTPUT].rows, trainer->data->hints.count);
+    descent->gradient = ncrf_weights_new(arena, &initial, 0);
+    descent->shares = NCRF_NEW(arena, ncrf_weights, trainer->shard_count);
+    for (size_t i = 0; descent->shares && i < trainer->shard_count; i++)
+        descent->shares[i] = ncrf_weights_new(arena, &initial, NCRF_FIRST_DENSE);
+    for (size_t p = 0; p < NCRF_FIRST_DENSE; p++)
+        descent->touched[p] = NCRF_NEW(arena, bool, initial.part[p].rows);
+    if (arena->failed)
+        return ncrf_fail_memory(err);
+    return ncrf_optimizer_init(&descent->optimizer, options, &initial, pace, err);
+}
+
+void ncrf_descent_free(ncrf_descent *descent)
+{
+    ncrf_optimizer_free(&descent->optimizer);
+    ncrf_arena_free(&descent->arena);
+}
+
+/* Adds the loss of the sentence that starts at row `start` to the shard's total. */
+static ncrf_status add_loss(const ncrf_descent *descent, ncrf_shard *shard, const ncrf_item *item,
+                            size_t start, float *d_transitions, ncrf_error *err)
+{
+    const ncrf_train_options *options = descent->optimizer.options;
+    const ncrf_trainer *trainer = descent->trainer;
+    const bool decoding = trainer->model->decoder.weight > 0;
+    /* Of the labeled loss and of the unlabeled one. */
+    const double weights[][2] = {
+        [NCRF_LABELED] = {1, decoding ? options->reconstruction_weight : 0},
+        [NCRF_UNLABELED] = {0, options->unlabeled_weight},
+        [NCRF_TAUGHT] = {options->taught_weight, 0}};
+    ncrf_loss loss = {.lattice = &shard->lattice,
+                      .length = item->example.length,
+                      .phi = ncrf_row(&shard->pass.phi, start),
+                      .weight = weights[item->kind][0],
+                      .d_phi = ncrf_row(&shard->pass.d_phi, start)};
+    loss.d_transitions = d_transitions;
+    double value = 0;
+    if (loss.weight > 0)
+        NCRF_TRY(ncrf_loss_labeled(&loss, item->example.tags, shard->scores.items, &value, err));
+    shard->total += loss.weight * value;
+    loss.weight = weights[item->kind][1];
+    if (loss.weight > 0)
+        NCRF_TRY(ncrf_loss_unlabeled(&loss, ncrf_shard_scores(shard, trainer, start, loss.length),
+                                     &value, err));
+    shard->total += loss.weight * value;
+    const ncrf_matrix *auxiliary = &shard->pass.auxiliary;
+    for (size_t t = 0; auxiliary->cols && t < loss.length; t++)
+        shard->total += ncrf_loss_softmax(ncrf_row(auxiliary, start + t), auxiliary->cols,
+                                          item->example.hints[t], options->auxiliary_weight);
+    return NCRF_OK;
+}
+
+static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
+{
+    const step *s = context;
+    const ncrf_trainer *trainer = s->descent->trainer;
+    const ncrf_optimizer *optimizer = &s->descent->optimizer;
+    ncrf_shard *shard = &trainer->shards[index];
+    ncrf_weights *gradient = &s->descent->shares[index];
+    NCRF_TRY(ncrf_shard_forward(shard, trainer, &optimizer->weights,
+                                s->noisy ? optimizer->options : NULL, err));
+    const ncrf_matrix *d_transitions = &gradient->part[NCRF_TRANSITIONS];
+    ncrf_matrix_clear(d_transitions);
+    for (size_t i = 0, start = 0; i < shard->count; start = shard->pass.ends.items[i++])
+        NCRF_TRY(add_loss(s->descent, shard, &shard->items[i], start, d_transitions->values, err));
+    ncrf_network_of(trainer->model->kind)->backward(shard, &optimizer->weights, gradient);
+    return NCRF_OK;
+}
+
+NCRF_VECTORIZED static void add_to_row(const ncrf_matrix *matrix, size_t row, const float *values)
+{
+    float *restrict sum = ncrf_row(matrix, row);
+    for (size_t i = 0; i < matrix->cols; i++)
+        sum[i] += values[i];
+}
+
+static void move_row(ncrf_descent *descent, ncrf_part part, size_t row)
+{
+    float *gradient = ncrf_row(&descent->gradient.part[part], row);
+    /* While ψ stays 0, the labeled loss is that of a softmax at each token. */
+    if (part != NCRF_TRANSITIONS || descent->trainer->model->method != NCRF_METHOD_LSTM)
+        ncrf_optimizer_move(&descent->optimizer, part, row, gradient);
+    memset(gradient, 0, descent->gradient.part[part].cols * sizeof *gradient);
+}
+
+/* Rows go to tasks in runs, so that two tasks seldom write to one cache line. */
+static bool owns(const ncrf_descent *descent, size_t task, uint32_t row)
+{
+    return (row / 8) % (uint32_t)descent->shards == task;
+}
+
+/* With a gradient, adds it to the row. Without, moves the row unless that has been done. */
+static void visit_embedding(ncrf_descent *descent, size_t task, ncrf_part part, uint32_t row,
+                            const float *gradient)
+{
+    if (!owns(descent, task, row))
+        return;
+    if (gradient)
+        add_to_row(&descent->gradient.part[part], row, gradient);
+    else if (descent->touched[part][row])
+        move_row(descent, part, row);
+    descent->touched[part][row] = gradient != NULL;
+}
+
+static void visit_embeddings(ncrf_descent *descent, size_t task, bool adding)
+{
+    for (size_t i = 0; i < descent->shards; i++) {
+        const ncrf_pass *pass = &descent->trainer->shards[i].pass;
+        for (size_t t = 0; t < pass->inputs.count; t++) {
+            const ncrf_input *input = &pass->inputs.items[t];
+            const float *d_word = adding ? ncrf_row(&pass->d_u, t) : NULL;
+            const float *d_features = adding ? d_word + pass->d_u.cols / 2 : NULL;
+            visit_embedding(descent, task, NCRF_WORD_EMBEDDINGS, input->embedding, d_word);
+            for (size_t f = 0; f < input->token.feature_count; f++)
+                visit_embedding(descent, task, NCRF_FEATURE_EMBEDDINGS, input->token.features[f],
+                                d_features);
+        }
+    }
+}
+
+static ncrf_status join_shards(void *context, size_t task, ncrf_error *err)
+{
+    (void)err;
+    const step *s = context;
+    ncrf_descent *descent = s->descent;
+    for (ncrf_part part = NCRF_FIRST_DENSE; part < NCRF_PARTS; part++) {
+        const ncrf_matrix *sum = &descent->gradient.part[part];
+        const size_t end = ncrf_part_start(sum->rows, descent->shards, task + 1);
+        for (size_t row = ncrf_part_start(sum->rows, descent->shards, task); row < end; row++) {
+            for (size_t i = 0; i < descent->shards; i++)
+                add_to_row(sum, row, ncrf_row(&descent->shares[i].part[part], row));
+            if (s->move)
+                move_row(descent, part, row);
+        }
+    }
+    visit_embeddings(descent, task, true);
+    if (s->move)
+        visit_embeddings(descent, task, false);
+    return NCRF_OK;
+}
+
+static ncrf_status take(step *s, double *loss, ncrf_error *err)
+{
+    ncrf_descent *descent = s->descent;
+    ncrf_trainer *trainer = descent->trainer;
+    descent->shards = ncrf_trainer_deal(trainer);
+    for (size_t i = 0; i < descent->shards; i++)
+        trainer->shards[i].random.state = ncrf_random_bits(&trainer->run->random);
+    NCRF_TRY(ncrf_pool_run(trainer->run->pool, descent->shards, run_shard, s, err));
+    *loss = 0;
+    for (size_t i = 0; i < descent->shards; i++)
+        *loss += trainer->shards[i].total;
+    return ncrf_pool_run(trainer->run->pool, descent->shards, join_shards, s, err);
+}
+
+ncrf_status ncrf_descent_gradient(ncrf_descent *descent, bool noisy, double *loss, ncrf_error *err)
+{
+    return take(&(step){descent, noisy, false}, loss, err);
+}
+
+ncrf_status ncrf_descent_step(ncrf_descent *descent, double *loss, ncrf_error *err)
+{
+    ncrf_optimizer_begin_step(&descent->optimizer);
+    return take(&(step){descent, true, true}, loss, err);
+}

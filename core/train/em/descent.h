@@ -1,0 +1,32 @@
+/* Gradient steps on the encoder, with the decoder held still: line 4 of Algorithm 2. */
+#ifndef NCRF_TRAIN_EM_DESCENT_H
+#define NCRF_TRAIN_EM_DESCENT_H
+
+#include "train/em/optimizer.h"
+#include "train/em/trainer.h"
+
+typedef struct {
+    ncrf_trainer *trainer;
+    ncrf_optimizer optimizer;
+    ncrf_weights *shares;  /* Each shard's gradient, in the dense parts. */
+    size_t shards;         /* Those that the current batch uses. */
+    ncrf_weights gradient; /* The sum over shards. Each row is zeroed again as it is used. */
+    bool *touched[NCRF_FIRST_DENSE];
+    ncrf_arena arena;
+} ncrf_descent;
+
+/* Starts from a copy of `weights`, beside an auxiliary layer if the options and the data call for
+ * one. Free it whatever the result. */
+ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer,
+                              const ncrf_train_options *options, const ncrf_weights *weights,
+                              ncrf_optimizer_pace pace, ncrf_error *err);
+void ncrf_descent_free(ncrf_descent *descent);
+
+/* Adds the gradient of the trainer's batch to descent->gradient, and gives its loss: the labeled
+ * sentences' plus the weighted one of the others. */
+ncrf_status ncrf_descent_gradient(ncrf_descent *descent, bool noisy, double *loss, ncrf_error *err);
+
+/* The same, with noise, and then a step of the optimizer. */
+ncrf_status ncrf_descent_step(ncrf_descent *descent, double *loss, ncrf_error *err);
+
+#endif

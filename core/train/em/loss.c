@@ -1,0 +1,78 @@
+#include "train/em/loss.h"
+
+#include <math.h>
+
+/* Adds sign · log Σ_y exp(score(y)) to *value, and its gradients to the loss's. */
+static ncrf_status add_log_sum(const ncrf_loss *loss, const float *emissions, double sign,
+                               double *value, ncrf_error *err)
+{
+    double log_sum = 0;
+    NCRF_TRY(ncrf_lattice_forward(loss->lattice, emissions, loss->length, &log_sum, err));
+    if (!isfinite(log_sum))
+        return ncrf_fail(err, NCRF_ERR_INPUT,
+                         "training diverged; lower learning_rate and embedding_rate");
+    ncrf_lattice_backward(loss->lattice, sign * loss->weight, loss->d_phi, loss->d_transitions);
+    *value += sign * log_sum;
+    return NCRF_OK;
+}
+
+/* With every tag known the second sum has one path, and its marginals are counts. */
+static void subtract_path(const ncrf_loss *loss, const ncrf_tag *tags, double *value)
+{
+    const size_t L = loss->lattice->tags;
+    const float weight = (float)loss->weight;
+    *value -= ncrf_lattice_path_score(loss->lattice, loss->phi, loss->length, tags);
+    for (size_t t = 0; t < loss->length; t++) {
+        loss->d_phi[t * L + tags[t]] -= weight;
+        loss->d_transitions[(t ? tags[t - 1] : L) * L + tags[t]] -= weight;
+    }
+    loss->d_transitions[(L + 1) * L + tags[loss->length - 1]] -= weight;
+}
+
+ncrf_status ncrf_loss_labeled(const ncrf_loss *loss, const ncrf_tag *tags, float *scratch,
+                              double *value, ncrf_error *err)
+{
+    *value = 0;
+    NCRF_TRY(add_log_sum(loss, loss->phi, 1, value, err));
+    size_t known = 0;
+    while (known < loss->length && tags[known] != NCRF_NO_TAG)
+        known++;
+    if (known == loss->length) {
+        subtract_path(loss, tags, value);
+        return NCRF_OK;
+    }
+    const size_t L = loss->lattice->tags;
+    for (size_t t = 0; t < loss->length; t++)
+        for (size_t y = 0; y < L; y++)
+            scratch[t * L + y] =
+                tags[t] == NCRF_NO_TAG || tags[t] == y ? loss->phi[t * L + y] : -INFINITY;
+    return add_log_sum(loss, scratch, -1, value, err);
+}
+
+ncrf_status ncrf_loss_unlabeled(const ncrf_loss *loss, const float *scores, double *value,
+                                ncrf_error *err)
+{
+    *value = 0;
+    NCRF_TRY(add_log_sum(loss, loss->phi, 1, value, err));
+    return add_log_sum(loss, scores, -1, value, err);
+}
+
+double ncrf_loss_softmax(float *scores, size_t count, ncrf_tag label, double weight)
+{
+    if (label == NCRF_NO_TAG) {
+        memset(scores, 0, count * sizeof *scores);
+        return 0;
+    }
+    float top = scores[0];
+    for (size_t i = 1; i < count; i++)
+        top = scores[i] > top ? scores[i] : top;
+    const double right = scores[label] - top;
+    float sum = 0;
+    /* The floor keeps the gradients clear of subnormal numbers, which are slow. */
+    for (size_t i = 0; i < count; i++)
+        sum += scores[i] = expf(scores[i] - top > -30 ? scores[i] - top : -30);
+    for (size_t i = 0; i < count; i++)
+        scores[i] *= (float)weight / sum;
+    scores[label] -= (float)weight;
+    return weight * (logf(sum) - right);
+}

@@ -1,0 +1,188 @@
+#include "train/em/mixed_em.h"
+
+#include <math.h>
+
+#include "train/em/descent.h"
+#include "train/em/sweep.h"
+
+enum {
+    /* A small corpus is gone through several times in an epoch, so that patience, the warm-up and
+     * the moving average mean about the same for it as for a large one. */
+    MIN_STEPS = 64,
+    USUAL_EPOCHS = 20 /* Only for the estimate of the time left. */
+};
+
+/* Two epochs' errors on dev differ by chance by about this times their square root. */
+#define NOISE 0.4
+
+typedef struct {
+    ncrf_trainer *trainer;
+    ncrf_course *course;
+    ncrf_descent descent;
+    size_t steps;              /* In an epoch. */
+    size_t *labeled, position; /* The train sentences in a random order, and the next to take. */
+    size_t *sample, sampled;   /* The unlabeled ones likewise, and how many this epoch takes. */
+    ncrf_matrix best_counts;   /* The best epoch's, unless later EM steps will replace them. */
+    ncrf_arena arena;
+} schedule;
+
+/* Step i of a Fisher-Yates shuffle. */
+static size_t draw(ncrf_random *random, size_t *order, size_t i, size_t count)
+{
+    size_t j = i + ncrf_random_below(random, count - i);
+    size_t drawn = order[j];
+    order[j] = order[i];
+    return order[i] = drawn;
+}
+
+static void draw_sample(schedule *s)
+{
+    const ncrf_dataset *data = s->trainer->data;
+    ncrf_run *run = s->trainer->run;
+    const double passes =
+        (double)(s->steps * run->options->batch_size) / (double)data->train.ends.count;
+    double wanted = run->options->unlabeled_ratio * passes * (double)data->train.forms.count;
+    const size_t count = data->unlabeled.ends.count;
+    for (s->sampled = 0; s->sampled < count && wanted > 0; s->sampled++) {
+        size_t sentence = draw(&run->random, s->sample, s->sampled, count);
+        wanted -= (double)ncrf_corpus_get(&data->unlabeled, sentence).length;
+    }
+}
+
+/* Gives the batch's labeled tokens, or 0 without memory. */
+static size_t fill_batch(schedule *s, size_t step, bool with_unlabeled)
+{
+    ncrf_trainer *trainer = s->trainer;
+    const ncrf_dataset *data = trainer->data;
+    const size_t count = data->train.ends.count;
+    size_t tokens = 0;
+    trainer->batch.count = 0;
+    for (size_t i = 0; i < trainer->run->options->batch_size; i++) {
+        size_t sentence = draw(&trainer->run->random, s->labeled, s->position++ % count, count);
+        ncrf_item item = {ncrf_corpus_get(&data->train, sentence), NCRF_LABELED};
+        if (!NCRF_PUSH(trainer->batch, item))
+            return 0;
+        tokens += item.example.length;
+    }
+    const size_t end = with_unlabeled ? ncrf_part_start(s->sampled, s->steps, step + 1) : 0;
+    for (size_t i = ncrf_part_start(s->sampled, s->steps, step); i < end; i++) {
+        ncrf_item item = {ncrf_corpus_get(&data->unlabeled, s->sample[i]),
+                          trainer->taught ? NCRF_TAUGHT : NCRF_UNLABELED};
+        if (!NCRF_PUSH(trainer->batch, item))
+            return 0;
+    }
+    return tokens;
+}
+
+static ncrf_status train_encoder(schedule *s, ncrf_error *err)
+{
+    ncrf_run *run = s->trainer->run;
+    const bool with_unlabeled =
+        s->trainer->taught ||
+        (run->options->unlabeled_weight > 0 && run->progress.epoch > run->options->warmup_epochs &&
+         s->trainer->model->decoder.weight > 0);
+    double total = 0;
+    size_t tokens = 0;
+    for (size_t step = 0; step < s->steps; step++) {
+        NCRF_TRY(ncrf_run_tick(run, step, s->steps, err));
+        size_t added = fill_batch(s, step, with_unlabeled);
+        if (added == 0)
+            return ncrf_fail_memory(err);
+        double loss = 0;
+        NCRF_TRY(ncrf_descent_step(&s->descent, &loss, err));
+        total += loss;
+        tokens += added;
+    }
+    run->progress.loss = total / (double)tokens;
+    ncrf_optimizer_sync(&s->descent.optimizer);
+    return NCRF_OK;
+}
+
+static ncrf_status run_epoch(schedule *s, size_t expected_epochs, ncrf_dev_score *score,
+                             ncrf_error *err)
+{
+    ncrf_trainer *trainer = s->trainer;
+    ncrf_run *run = trainer->run;
+    const ncrf_weights *average = &s->descent.optimizer.average;
+    const double from = run->progress.epoch > 1 ? run->to : s->course->from;
+    const double share =
+        (s->course->to - from) / (double)(expected_epochs - run->progress.epoch + 1);
+    if (s->course->unlabeled)
+        draw_sample(s);
+    const double middle = from + share * (s->sampled ? 0.75 : 1);
+    ncrf_run_step(run, NCRF_STAGE_EPOCHS, from, middle);
+    NCRF_TRY(train_encoder(s, err));
+    ncrf_run_step(run, NCRF_STAGE_EPOCHS, middle, from + share);
+    /* A taught model does not use the decoder in its loss, so the last EM steps are enough. */
+    if (s->sampled && trainer->model->decoder.weight > 0 && !trainer->taught)
+        NCRF_TRY(ncrf_em_step(trainer, average, s->sample, s->sampled, err));
+    ncrf_run_step(run, NCRF_STAGE_EPOCHS, run->to, run->to);
+    return ncrf_score_dev(trainer, average, score, err);
+}
+
+static ncrf_status run_epochs(schedule *s, ncrf_error *err)
+{
+    ncrf_course *course = s->course;
+    ncrf_run *run = s->trainer->run;
+    const ncrf_train_options *options = course->options;
+    const ncrf_matrix *counts = &s->trainer->model->decoder.expected;
+    size_t best = 0;
+    size_t last_gain = 0;
+    size_t end = options->max_epochs;
+    while (course->epochs < end) {
+        run->progress.epoch = ++course->epochs;
+        ncrf_dev_score score = {0};
+        NCRF_TRY(
+            run_epoch(s, ncrf_min(ncrf_max(end, USUAL_EPOCHS), options->max_epochs), &score, err));
+        if (score.right > best || course->epochs == 1) {
+            best = score.right;
+            last_gain = course->epochs;
+        }
+        /* Longer training is seldom worse, so only a fall beyond noise counts against an epoch. */
+        const double noise = NOISE * sqrt((double)(score.total - best));
+        if ((double)score.right + noise >= (double)best) {
+            course->best_epoch = course->epochs;
+            ncrf_weights_copy(course->weights, &s->descent.optimizer.average);
+            ncrf_matrix_copy(&s->best_counts, counts);
+        }
+        const size_t hope = best < score.total ? 2 * options->patience : options->patience;
+        end = ncrf_min(options->max_epochs,
+                       ncrf_min(last_gain + hope, course->best_epoch + options->patience));
+        NCRF_TRY(ncrf_run_end_epoch(run, score.right, best, score.total, err));
+    }
+    if (s->best_counts.values)
+        ncrf_matrix_copy(counts, &s->best_counts);
+    return NCRF_OK;
+}
+
+static size_t *numbers(ncrf_arena *arena, size_t count)
+{
+    size_t *all = NCRF_NEW(arena, size_t, count);
+    for (size_t i = 0; all && i < count; i++)
+        all[i] = i;
+    return all;
+}
+
+ncrf_status ncrf_mixed_em(ncrf_trainer *trainer, ncrf_course *course, ncrf_error *err)
+{
+    const ncrf_train_options *options = course->options;
+    const ncrf_dataset *data = trainer->data;
+    schedule s = {.trainer = trainer, .course = course};
+    const size_t batches = (data->train.ends.count - 1) / options->batch_size + 1;
+    s.steps = ncrf_max(batches, MIN_STEPS);
+    /* Less data wants more decay. */
+    const ncrf_optimizer_pace pace = {options->averaging * (double)s.steps,
+                                      options->weight_decay / sqrt((double)batches)};
+    s.labeled = numbers(&s.arena, data->train.ends.count);
+    s.sample = numbers(&s.arena, data->unlabeled.ends.count);
+    if (options->final_em_steps == 0)
+        s.best_counts = ncrf_matrix_clone(&s.arena, &trainer->model->decoder.expected);
+    ncrf_status status = s.arena.failed ? ncrf_fail_memory(err)
+                                        : ncrf_descent_init(&s.descent, trainer, options,
+                                                            course->weights, pace, err);
+    if (status == NCRF_OK)
+        status = run_epochs(&s, err);
+    ncrf_descent_free(&s.descent);
+    ncrf_arena_free(&s.arena);
+    return status;
+}

@@ -1,0 +1,123 @@
+#include "train/em/optimizer.h"
+
+#include <math.h>
+
+#include "base/vectorize.h"
+
+#define BETA1 0.9F
+#define BETA2 0.999F
+/* Beside gradients that are sums over a batch. Added to the variance at every step, it also keeps
+ * that of a dead unit from sinking into subnormal numbers, which are slow. */
+#define NOISE_FLOOR 1e-10F
+/* Zeiler's own ρ and ε. */
+#define RHO 0.95F
+#define EPSILON 1e-6F
+/* Far below ε, and keeps the mean squares out of the subnormal numbers. */
+#define SQUARE_FLOOR 1e-20F
+
+ncrf_status ncrf_optimizer_init(ncrf_optimizer *optimizer, const ncrf_train_options *options,
+                                const ncrf_weights *initial, ncrf_optimizer_pace pace,
+                                ncrf_error *err)
+{
+    *optimizer = (ncrf_optimizer){.options = options, .pace = pace};
+    ncrf_arena *arena = &optimizer->arena;
+    optimizer->weights = ncrf_weights_new(arena, initial, 0);
+    optimizer->average = ncrf_weights_new(arena, initial, 0);
+    optimizer->mean = ncrf_weights_new(arena, initial, 0);
+    optimizer->variance = ncrf_weights_new(arena, initial, 0);
+    for (size_t p = 0; p < NCRF_PARTS; p++)
+        optimizer->seen[p] = NCRF_NEW(arena, ncrf_optimizer_clock, initial->part[p].rows);
+    if (arena->failed)
+        return ncrf_fail_memory(err);
+    ncrf_weights_copy(&optimizer->weights, initial);
+    ncrf_weights_copy(&optimizer->average, initial);
+    return NCRF_OK;
+}
+
+void ncrf_optimizer_free(ncrf_optimizer *optimizer)
+{
+    ncrf_arena_free(&optimizer->arena);
+}
+
+void ncrf_optimizer_begin_step(ncrf_optimizer *optimizer)
+{
+    const double steps = (double)++optimizer->steps;
+    /* The horizon starts short, so that the random first weights are soon forgotten. */
+    optimizer->now.average_kept -= 1 / fmax(fmin(optimizer->pace.horizon, steps / 4), 1e-3);
+    optimizer->now.weight_kept -= optimizer->pace.decay;
+    optimizer->now.means_kept += logf(RHO);
+    optimizer->correction = (float)(sqrt(1 - pow(BETA2, steps)) / (1 - pow(BETA1, steps)));
+}
+
+static inline void catch_up(ncrf_optimizer *optimizer, size_t part, size_t row)
+{
+    ncrf_optimizer_clock *seen = &optimizer->seen[part][row];
+    const float average_kept = expf((float)(optimizer->now.average_kept - seen->average_kept));
+    const float weight_kept = expf((float)(optimizer->now.weight_kept - seen->weight_kept));
+    seen->average_kept = optimizer->now.average_kept;
+    seen->weight_kept = optimizer->now.weight_kept;
+    float *restrict weights = ncrf_row(&optimizer->weights.part[part], row);
+    float *restrict average = ncrf_row(&optimizer->average.part[part], row);
+    for (size_t i = 0; i < optimizer->weights.part[part].cols; i++) {
+        average[i] = weights[i] + average_kept * (average[i] - weights[i]);
+        weights[i] *= weight_kept;
+    }
+}
+
+/* E[g²] ← ρ E[g²] + (1 - ρ) g²
+ * Δ     = -g √((E[Δ²] + ε) / (E[g²] + ε))
+ * E[Δ²] ← ρ E[Δ²] + (1 - ρ) Δ²
+ *
+ * In each step that the row rested, both means only shrank by ρ. */
+static inline void adadelta(ncrf_optimizer *optimizer, ncrf_part part, size_t row,
+                            const float *gradient)
+{
+    double *seen = &optimizer->seen[part][row].means_kept;
+    const float rested = expf((float)fmax(optimizer->now.means_kept - *seen, -30)) / RHO;
+    *seen = optimizer->now.means_kept;
+    float *restrict weights = ncrf_row(&optimizer->weights.part[part], row);
+    float *restrict steps = ncrf_row(&optimizer->mean.part[part], row);
+    float *restrict squares = ncrf_row(&optimizer->variance.part[part], row);
+    for (size_t i = 0; i < optimizer->weights.part[part].cols; i++) {
+        const float g = gradient[i];
+        squares[i] = RHO * rested * squares[i] + (1 - RHO) * g * g + SQUARE_FLOOR;
+        const float step = g * sqrtf((rested * steps[i] + EPSILON) / (squares[i] + EPSILON));
+        steps[i] = RHO * rested * steps[i] + (1 - RHO) * step * step + SQUARE_FLOOR;
+        weights[i] -= step;
+    }
+}
+
+static double rate_of(const ncrf_train_options *options, ncrf_part part)
+{
+    if (part == NCRF_TRANSITIONS)
+        return options->transition_rate;
+    return part < NCRF_FIRST_DENSE ? options->embedding_rate : options->learning_rate;
+}
+
+NCRF_VECTORIZED void ncrf_optimizer_move(ncrf_optimizer *optimizer, ncrf_part part, size_t row,
+                                         const float *gradient)
+{
+    catch_up(optimizer, part, row);
+    const ncrf_train_options *options = optimizer->options;
+    if (options->optimizer == NCRF_OPTIMIZER_ADADELTA) {
+        adadelta(optimizer, part, row, gradient);
+        return;
+    }
+    const float rate = optimizer->correction * (float)rate_of(options, part);
+    float *restrict weights = ncrf_row(&optimizer->weights.part[part], row);
+    float *restrict mean = ncrf_row(&optimizer->mean.part[part], row);
+    float *restrict variance = ncrf_row(&optimizer->variance.part[part], row);
+    for (size_t i = 0; i < optimizer->weights.part[part].cols; i++) {
+        const float g = gradient[i];
+        mean[i] = BETA1 * mean[i] + (1 - BETA1) * g + 1e-30F;
+        variance[i] = BETA2 * variance[i] + (1 - BETA2) * g * g + NOISE_FLOOR;
+        weights[i] -= rate * mean[i] / sqrtf(variance[i]);
+    }
+}
+
+void ncrf_optimizer_sync(ncrf_optimizer *optimizer)
+{
+    for (size_t part = 0; part < NCRF_PARTS; part++)
+        for (size_t row = 0; row < optimizer->weights.part[part].rows; row++)
+            catch_up(optimizer, part, row);
+}

@@ -1,0 +1,49 @@
+/* Adam (Kingma and Ba, 2015) or ADADELTA (Zeiler, 2012), row by row, with a moving average of the
+ * weights.
+ *
+ * A step moves only the rows that have a gradient, so it costs the same for any vocabulary. The
+ * average, the weight decay and ADADELTA's means of a resting row are brought up to date when it
+ * next moves. */
+#ifndef NCRF_TRAIN_EM_OPTIMIZER_H
+#define NCRF_TRAIN_EM_OPTIMIZER_H
+
+#include "model/train_options.h"
+#include "train/network/weights.h"
+
+/* Running sums of logarithms: the difference of two readings is the factor for the steps between.
+ */
+typedef struct {
+    double average_kept, weight_kept, means_kept;
+} ncrf_optimizer_clock;
+
+typedef struct {
+    double horizon; /* Of the average, in steps. */
+    double decay;   /* Of the weights, in each step. */
+} ncrf_optimizer_pace;
+
+typedef struct {
+    const ncrf_train_options *options;
+    ncrf_weights weights;        /* What gradients are taken at. */
+    ncrf_weights average;        /* What is evaluated and saved; current after a sync. */
+    ncrf_weights mean, variance; /* In ADADELTA, the mean squares of the steps and the gradients. */
+    ncrf_optimizer_clock now, *seen[NCRF_PARTS]; /* When each row last moved. */
+    size_t steps;
+    ncrf_optimizer_pace pace;
+    float correction;
+    ncrf_arena arena;
+} ncrf_optimizer;
+
+/* Starts from a copy of `initial`. Free it whatever the result. */
+ncrf_status ncrf_optimizer_init(ncrf_optimizer *optimizer, const ncrf_train_options *options,
+                                const ncrf_weights *initial, ncrf_optimizer_pace pace,
+                                ncrf_error *err);
+void ncrf_optimizer_free(ncrf_optimizer *optimizer);
+
+void ncrf_optimizer_begin_step(ncrf_optimizer *optimizer);
+/* At most once for a row in each step. Threads may move different rows at once. */
+void ncrf_optimizer_move(ncrf_optimizer *optimizer, ncrf_part part, size_t row,
+                         const float *gradient);
+/* Brings every row up to date. */
+void ncrf_optimizer_sync(ncrf_optimizer *optimizer);
+
+#endif

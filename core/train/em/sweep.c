@@ -1,0 +1,251 @@
+#include "train/em/sweep.h"
+
+#include <math.h>
+
+enum {
+    SHARD_TOKENS = 1024
+};
+
+typedef struct sweep sweep;
+
+/* One sentence of a shard's pass, which starts at row `start`. */
+typedef struct {
+    ncrf_shard *shard;
+    ncrf_example example;
+    size_t start;
+    const float *scores; /* φ + d */
+} place;
+
+struct sweep {
+    ncrf_trainer *trainer;
+    const ncrf_weights *weights;
+    const ncrf_corpus *corpus;
+    const size_t *sentences; /* NULL: all, in order. */
+    size_t count;
+    ncrf_status (*visit)(const sweep *s, const place *at, ncrf_error *err); /* On any thread. */
+    void (*join)(sweep *s, const ncrf_shard *shard); /* In order, on the caller's; may be NULL. */
+    ncrf_tag *tags;
+    size_t others; /* More sets of weights after the first, for an ensemble. */
+    const float *mean_transitions;
+    const ncrf_matrix *uses; /* Gets the expected count of each transition; may be NULL. */
+    double total;            /* Of the shards'. */
+};
+
+/* Leaves the members' mean φ in the pass, and their mean ψ in the lattice. */
+static ncrf_status forward_ensemble(const sweep *s, ncrf_shard *shard, ncrf_error *err)
+{
+    const ncrf_matrix *phi = &shard->pass.phi;
+    for (size_t k = 0; k <= s->others; k++) {
+        NCRF_TRY(ncrf_shard_forward(shard, s->trainer, &s->weights[k], NULL, err));
+        if (!NCRF_RESERVE(shard->mean, ncrf_matrix_size(phi)))
+            return ncrf_fail_memory(err);
+        for (size_t i = 0; i < ncrf_matrix_size(phi); i++)
+            shard->mean.items[i] =
+                (k ? shard->mean.items[i] : 0) + phi->values[i] / (float)(s->others + 1);
+    }
+    memcpy(phi->values, shard->mean.items, ncrf_matrix_size(phi) * sizeof(float));
+    return ncrf_lattice_prepare_pruned(&shard->lattice, s->mean_transitions, phi->cols, err);
+}
+
+static ncrf_status run_shard(void *context, size_t index, ncrf_error *err)
+{
+    const sweep *s = context;
+    ncrf_shard *shard = &s->trainer->shards[index];
+    NCRF_TRY(s->others ? forward_ensemble(s, shard, err)
+                       : ncrf_shard_forward(shard, s->trainer, s->weights, NULL, err));
+    if (s->uses) {
+        if (!NCRF_RESERVE(shard->uses, ncrf_matrix_size(s->uses)))
+            return ncrf_fail_memory(err);
+        memset(shard->uses.items, 0, ncrf_matrix_size(s->uses) * sizeof(float));
+    }
+    for (size_t i = 0, start = 0; i < shard->count; start = shard->pass.ends.items[i++]) {
+        const ncrf_example example = shard->items[i].example;
+        const place at = {shard, example, start,
+                          ncrf_shard_scores(shard, s->trainer, start, example.length)};
+        NCRF_TRY(s->visit(s, &at, err));
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status run_sweep(sweep *s, ncrf_error *err)
+{
+    ncrf_trainer *trainer = s->trainer;
+    for (size_t next = 0; next < s->count;) {
+        NCRF_TRY(ncrf_run_tick(trainer->run, next, s->count, err));
+        trainer->batch.count = 0;
+        for (size_t tokens = 0; next < s->count && tokens < SHARD_TOKENS * trainer->shard_count;
+             next++) {
+            ncrf_item item = {ncrf_corpus_get(s->corpus, s->sentences ? s->sentences[next] : next),
+                              NCRF_UNLABELED};
+            if (!NCRF_PUSH(trainer->batch, item))
+                return ncrf_fail_memory(err);
+            tokens += item.example.length;
+        }
+        const size_t shards = ncrf_trainer_deal(trainer);
+        NCRF_TRY(ncrf_pool_run(trainer->run->pool, shards, run_shard, s, err));
+        for (size_t i = 0; i < shards; i++) {
+            s->total += trainer->shards[i].total;
+            if (s->join)
+                s->join(s, &trainer->shards[i]);
+        }
+    }
+    return NCRF_OK;
+}
+
+/* The marginals are the gradient of log U, so they go where gradients do. */
+static ncrf_status find_marginals(const sweep *s, const place *at, ncrf_error *err)
+{
+    ncrf_lattice *lattice = &at->shard->lattice;
+    double log_u = 0;
+    NCRF_TRY(ncrf_lattice_forward(lattice, at->scores, at->example.length, &log_u, err));
+    if (isfinite(log_u))
+        ncrf_lattice_backward(lattice, 1, ncrf_row(&at->shard->pass.d_phi, at->start),
+                              s->uses ? at->shard->uses.items : NULL);
+    return NCRF_OK;
+}
+
+static ncrf_status find_path(const place *at, ncrf_tag *path, ncrf_error *err)
+{
+    size_t found = 0;
+    return ncrf_lattice_nbest(&at->shard->lattice, at->scores, at->example.length, 1, path, &found,
+                              err);
+}
+
+/* Hard EM takes the best path for certain. */
+static ncrf_status mark_path(const sweep *s, const place *at, ncrf_error *err)
+{
+    (void)s;
+    ncrf_tag *path = at->shard->path.items;
+    NCRF_TRY(find_path(at, path, err));
+    for (size_t t = 0; t < at->example.length; t++)
+        ncrf_row(&at->shard->pass.d_phi, at->start + t)[path[t]] = 1;
+    return NCRF_OK;
+}
+
+static void add_marginals(sweep *s, const ncrf_shard *shard)
+{
+    const ncrf_matrix *expected = &s->trainer->model->decoder.expected;
+    for (size_t t = 0; t < shard->pass.inputs.count; t++) {
+        float *counts = ncrf_row(expected, shard->pass.inputs.items[t].token.word);
+        for (size_t y = 0; y < expected->cols; y++)
+            counts[y] += ncrf_row(&shard->pass.d_phi, t)[y];
+    }
+    if (s->uses)
+        ncrf_add(s->uses->values, shard->uses.items, ncrf_matrix_size(s->uses));
+}
+
+static ncrf_status em_step(sweep *s, ncrf_error *err)
+{
+    ncrf_trainer *trainer = s->trainer;
+    ncrf_decoder *decoder = &trainer->model->decoder;
+    for (size_t i = 0; i < ncrf_matrix_size(&decoder->expected); i++)
+        decoder->expected.values[i] = trainer->inherited.rows ? trainer->inherited.values[i] : 0;
+    s->corpus = &trainer->data->unlabeled;
+    s->visit = trainer->model->method == NCRF_METHOD_NCRF_AE_HARD ? mark_path : find_marginals;
+    s->join = add_marginals;
+    NCRF_TRY(run_sweep(s, err));
+    ncrf_decoder_terms(decoder, &trainer->terms);
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_em_step(ncrf_trainer *trainer, const ncrf_weights *weights,
+                         const size_t *sentences, size_t count, ncrf_error *err)
+{
+    return em_step(&(sweep){trainer, weights, .sentences = sentences, .count = count}, err);
+}
+
+ncrf_status ncrf_baum_welch_step(ncrf_trainer *trainer, const ncrf_weights *weights,
+                                 const ncrf_matrix *uses, ncrf_error *err)
+{
+    const size_t count = trainer->data->unlabeled.ends.count;
+    return em_step(&(sweep){trainer, weights, .count = count, .uses = uses}, err);
+}
+
+void ncrf_set_decoder_weight(ncrf_trainer *trainer, double weight)
+{
+    trainer->model->decoder.weight = weight;
+    ncrf_decoder_terms(&trainer->model->decoder, &trainer->terms);
+}
+
+static sweep tuning_sweep(ncrf_trainer *trainer, const ncrf_weights *weights)
+{
+    const ncrf_dataset *data = trainer->data;
+    return (sweep){trainer, weights, &data->dev, data->tuning.items, .count = data->tuning.count};
+}
+
+static ncrf_status count_right(const sweep *s, const place *at, ncrf_error *err)
+{
+    (void)s;
+    ncrf_tag *path = at->shard->path.items;
+    NCRF_TRY(find_path(at, path, err));
+    for (size_t t = 0; t < at->example.length; t++)
+        at->shard->total += path[t] == at->example.tags[t];
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_score_dev(ncrf_trainer *trainer, const ncrf_weights *weights,
+                           ncrf_dev_score *score, ncrf_error *err)
+{
+    sweep s = tuning_sweep(trainer, weights);
+    s.visit = count_right;
+    NCRF_TRY(run_sweep(&s, err));
+    *score = (ncrf_dev_score){.right = (size_t)s.total};
+    for (size_t i = 0; i < s.count; i++) {
+        const ncrf_example example = ncrf_corpus_get(s.corpus, s.sentences[i]);
+        for (size_t t = 0; t < example.length; t++)
+            score->total += example.tags[t] != NCRF_NO_TAG;
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status add_doubt(const sweep *s, const place *at, ncrf_error *err)
+{
+    ncrf_tag *path = at->shard->path.items;
+    NCRF_TRY(find_path(at, path, err));
+    NCRF_TRY(find_marginals(s, at, err));
+    for (size_t t = 0; t < at->example.length; t++) {
+        if (at->example.tags[t] == NCRF_NO_TAG)
+            continue;
+        const double sure = ncrf_row(&at->shard->pass.d_phi, at->start + t)[path[t]];
+        /* The floor keeps one wrong label in dev from costing more than 9 nats. */
+        at->shard->total -= log(fmax(path[t] == at->example.tags[t] ? sure : 1 - sure, 1e-4));
+    }
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_score_confidence(ncrf_trainer *trainer, const ncrf_weights *weights, double *loss,
+                                  ncrf_error *err)
+{
+    sweep s = tuning_sweep(trainer, weights);
+    s.visit = add_doubt;
+    NCRF_TRY(run_sweep(&s, err));
+    *loss = s.total;
+    return NCRF_OK;
+}
+
+static ncrf_status write_path(const sweep *s, const place *at, ncrf_error *err)
+{
+    return find_path(at, s->tags + (at->example.forms - s->corpus->forms.items), err);
+}
+
+ncrf_status ncrf_tag_corpus(ncrf_trainer *trainer, const ncrf_weights *weights, size_t members,
+                            const ncrf_corpus *corpus, ncrf_tag *tags, ncrf_error *err)
+{
+    const size_t size = ncrf_matrix_size(&weights->part[NCRF_TRANSITIONS]);
+    float *mean = NCRF_NEW(&trainer->arena, float, size);
+    if (!mean)
+        return ncrf_fail_memory(err);
+    for (size_t k = 0; k < members; k++)
+        for (size_t i = 0; i < size; i++)
+            mean[i] += weights[k].part[NCRF_TRANSITIONS].values[i] / (float)members;
+    sweep s = {trainer,
+               weights,
+               corpus,
+               NULL,
+               corpus->ends.count,
+               write_path,
+               .others = members - 1,
+               .mean_transitions = mean};
+    s.tags = tags;
+    return run_sweep(&s, err);
+}

@@ -1,0 +1,88 @@
+#include "train/em/teach.h"
+
+#include "train/em/mixed_em.h"
+#include "train/em/sweep.h"
+
+enum {
+    RIGHT_FOR_EACH_WRONG = 10
+};
+
+/* The parent is trusted on a word if it is seldom wrong there: the tally stays at 0 or above. */
+static ncrf_status tally_trust(ncrf_trainer *trainer, const ncrf_weights *weights, long *trust,
+                               ncrf_error *err)
+{
+    const ncrf_corpus *train = &trainer->data->train;
+    ncrf_tag *guesses = NCRF_NEW(&trainer->arena, ncrf_tag, train->tags.count);
+    if (!guesses)
+        return ncrf_fail_memory(err);
+    NCRF_TRY(ncrf_tag_corpus(trainer, weights, 1, train, guesses, err));
+    for (size_t t = 0; t < train->tags.count; t++)
+        if (train->tags.items[t] != NCRF_NO_TAG)
+            trust[ncrf_dataset_word(trainer->data, train->forms.items[t])] +=
+                guesses[t] == train->tags.items[t] ? 1 : -RIGHT_FOR_EACH_WRONG;
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_teach_by_parent(ncrf_trainer *trainer, ncrf_error *err)
+{
+    ncrf_corpus *unlabeled = &trainer->data->unlabeled;
+    if (unlabeled->ends.count == 0)
+        return NCRF_OK;
+    long *trust = NCRF_NEW(&trainer->arena, long, trainer->model->words.count);
+    if (!trust)
+        return ncrf_fail_memory(err);
+    const ncrf_weights weights = ncrf_weights_of(trainer->model);
+    ncrf_run_step(trainer->run, NCRF_STAGE_VECTORS, 1, 1);
+    NCRF_TRY(tally_trust(trainer, &weights, trust, err));
+    NCRF_TRY(ncrf_tag_corpus(trainer, &weights, 1, unlabeled, unlabeled->tags.items, err));
+    for (size_t t = 0; t < unlabeled->tags.count; t++)
+        if (trust[ncrf_dataset_word(trainer->data, unlabeled->forms.items[t])] < 0)
+            unlabeled->tags.items[t] = NCRF_NO_TAG;
+    trainer->taught = true;
+    return NCRF_OK;
+}
+
+/* Teachers share the model's vocabulary and word vectors, and differ from each other by chance. */
+static ncrf_status train_teachers(ncrf_trainer *trainer, const ncrf_train_options *student,
+                                  ncrf_weights *teachers, ncrf_arena *arena, double share,
+                                  ncrf_error *err)
+{
+    ncrf_run *run = trainer->run;
+    ncrf_train_options options = *student;
+    options.hidden_size = options.teacher_hidden_size;
+    options.layers = options.teacher_layers;
+    options.window = 3; /* The later layers widen it. */
+    options.dropout = options.teacher_dropout;
+    options.word_dropout = options.teacher_word_dropout;
+    options.auxiliary_weight = options.teacher_auxiliary_weight;
+    options.max_epochs = options.teacher_epochs;
+    for (size_t k = 0; k < options.teachers; k++) {
+        teachers[k] = ncrf_weights_draw(arena, trainer->model, &options, &run->random);
+        if (arena->failed)
+            return ncrf_fail_memory(err);
+        const double each = share / (double)(options.teachers + 1);
+        ncrf_course course = {&options, &teachers[k], false, (double)k * each,
+                              .to = (double)(k + 1) * each};
+        NCRF_TRY(ncrf_mixed_em(trainer, &course, err));
+        ncrf_run_note(run, "teacher %zu of %zu: kept epoch %zu of %zu; dev accuracy %.2f%%", k + 1,
+                      options.teachers, course.best_epoch, course.epochs,
+                      100 * run->progress.best_accuracy);
+    }
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_teach_by_ensemble(ncrf_trainer *trainer, const ncrf_train_options *student,
+                                   double share, ncrf_error *err)
+{
+    ncrf_corpus *unlabeled = &trainer->data->unlabeled;
+    ncrf_weights teachers[NCRF_MAX_TEACHERS];
+    ncrf_arena arena = {0};
+    ncrf_status status = train_teachers(trainer, student, teachers, &arena, share, err);
+    ncrf_run_step(trainer->run, NCRF_STAGE_EPOCHS, trainer->run->to, share);
+    if (status == NCRF_OK)
+        status = ncrf_tag_corpus(trainer, teachers, student->teachers, unlabeled,
+                                 unlabeled->tags.items, err);
+    ncrf_arena_free(&arena);
+    trainer->taught = true;
+    return status;
+}

@@ -1,0 +1,192 @@
+#include "train/em/trainer.h"
+
+#include <stdlib.h>
+
+#include "train/network/network.h"
+
+/* Below this many tokens, a shard costs more to join than its thread saves. */
+enum {
+    SMALLEST_SHARD = 32
+};
+
+/* A word or a feature is hidden with probability FLOOR + strength / (1 + its count in train), so
+ * that the encoder learns what to do with unknown words from the rare ones, which resemble them. */
+#define HIDING_FLOOR 0.05F
+#define VECTOR_HIDING 0.3F
+
+/* A snapshot does not say how often its features were seen; this many makes them seldom hidden. */
+#define INHERITED_FEATURE_COUNT 10.0F
+
+static void inherit_counts(ncrf_trainer *trainer, const ncrf_model *parent)
+{
+    const ncrf_decoder *decoder = &trainer->model->decoder;
+    for (size_t x = 0; x < decoder->labeled.rows; x++) {
+        trainer->word_counts[x] = 0;
+        for (size_t y = 0; y < decoder->labeled.cols; y++)
+            trainer->word_counts[x] += ncrf_row(&decoder->labeled, x)[y];
+    }
+    for (size_t f = 0; f < parent->features.count; f++)
+        trainer->feature_counts[f] += INHERITED_FEATURE_COUNT;
+    trainer->inherited =
+        ncrf_matrix_new(&trainer->arena, decoder->expected.rows, decoder->expected.cols);
+    if (trainer->inherited.values)
+        memcpy(trainer->inherited.values, decoder->expected.values,
+               ncrf_matrix_size(&decoder->expected) * sizeof(float));
+}
+
+ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, ncrf_dataset *data,
+                              ncrf_model *model, ncrf_error *err)
+{
+    *trainer = (ncrf_trainer){.run = run, .data = data, .model = model};
+    ncrf_arena *arena = &trainer->arena;
+    trainer->terms = ncrf_matrix_new(arena, model->words.count, model->tags.count);
+    trainer->word_counts = NCRF_NEW(arena, float, model->words.count);
+    trainer->feature_counts = NCRF_NEW(arena, float, model->features.count);
+    trainer->shards = NCRF_NEW(arena, ncrf_shard, ncrf_pool_threads(run->pool));
+    if (arena->failed)
+        return ncrf_fail_memory(err);
+    trainer->shard_count = ncrf_pool_threads(run->pool);
+    for (size_t id = 0; id < data->encoded.count; id++) {
+        const ncrf_token *token = &data->encoded.items[id].token;
+        const float count = (float)data->forms.counts.items[id];
+        trainer->word_counts[token->word] += count;
+        for (size_t f = 0; f < token->feature_count; f++)
+            trainer->feature_counts[token->features[f]] += count;
+    }
+    if (run->parent)
+        inherit_counts(trainer, run->parent);
+    return arena->failed ? ncrf_fail_memory(err) : NCRF_OK;
+}
+
+void ncrf_trainer_free(ncrf_trainer *trainer)
+{
+    for (size_t i = 0; i < trainer->shard_count; i++) {
+        ncrf_shard *shard = &trainer->shards[i];
+        ncrf_pass_free(&shard->pass);
+        ncrf_speller_free(&shard->speller);
+        ncrf_bilstm_free(&shard->reader);
+        ncrf_lattice_free(&shard->lattice);
+        free(shard->scores.items);
+        free(shard->path.items);
+        free(shard->mean.items);
+        free(shard->uses.items);
+    }
+    free(trainer->batch.items);
+    ncrf_arena_free(&trainer->arena);
+    *trainer = (ncrf_trainer){0};
+}
+
+size_t ncrf_trainer_deal(ncrf_trainer *trainer)
+{
+    const ncrf_item *items = trainer->batch.items;
+    const size_t count = trainer->batch.count;
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++)
+        left += items[i].example.length;
+    const size_t shards = ncrf_min(trainer->shard_count, left / SMALLEST_SHARD + 1);
+    size_t used = 0;
+    for (size_t next = 0; next < count; used++) {
+        ncrf_shard *shard = &trainer->shards[used];
+        const size_t share = left / (shards - used);
+        size_t tokens = 0;
+        shard->items = items + next;
+        do
+            tokens += items[next++].example.length;
+        while (next < count && tokens + items[next].example.length / 2 < share);
+        shard->count = (size_t)(items + next - shard->items);
+        shard->total = 0;
+        left -= tokens;
+    }
+    return used;
+}
+
+static bool hidden(ncrf_shard *shard, float strength, float count)
+{
+    return ncrf_random_unit(&shard->random) < HIDING_FLOOR + strength / (1 + count);
+}
+
+static void hide_parts(ncrf_shard *shard, const ncrf_trainer *trainer,
+                       const ncrf_train_options *noise, ncrf_input *input)
+{
+    const float strength = (float)noise->word_dropout;
+    ncrf_token *token = &input->token;
+    const float count = trainer->word_counts[token->word];
+    bool unknown = false;
+    if (hidden(shard, strength, count)) {
+        input->embedding = 0;
+        unknown =
+            noise->unknown_share > 0 && ncrf_random_unit(&shard->random) < noise->unknown_share;
+    }
+    if (hidden(shard, VECTOR_HIDING * strength, count) || unknown)
+        input->vector = 0;
+    uint8_t kept = 0;
+    for (size_t f = 0; f < token->feature_count; f++) {
+        const float uses = trainer->feature_counts[token->features[f]];
+        /* Had train lacked the word, it would also lack the features that only the word has. */
+        if (!hidden(shard, strength, uses) && !(unknown && uses <= count))
+            token->features[kept++] = token->features[f];
+    }
+    token->feature_count = kept;
+}
+
+static void add_inputs(ncrf_shard *shard, const ncrf_trainer *trainer, const ncrf_item *item,
+                       const ncrf_train_options *noise)
+{
+    const ncrf_form *forms = trainer->data->encoded.items;
+    const double draw =
+        noise && item->kind != NCRF_UNLABELED ? ncrf_random_unit(&shard->random) : 1;
+    for (size_t t = 0; t < item->example.length; t++) {
+        const ncrf_form *form = &forms[item->example.forms[t]];
+        if (noise && draw < noise->recasing)
+            form = &forms[draw < noise->recasing / 2 ? form->lower : form->upper];
+        const uint32_t word = form->token.word;
+        ncrf_input input = {form->token, word, word, (uint32_t)(form - forms)};
+        if (word >= trainer->model->encoder.word_embeddings.rows)
+            input.embedding = 0;
+        if (noise && noise->word_dropout > 0)
+            hide_parts(shard, trainer, noise, &input);
+        else if (noise && trainer->model->kind != NCRF_ENCODER_WINDOW &&
+                 trainer->word_counts[word] <= 1 && ncrf_random_unit(&shard->random) < 0.5F)
+            input.embedding = 0; /* Otherwise nothing would train the unknown word's embedding. */
+        shard->pass.inputs.items[shard->pass.inputs.count++] = input;
+    }
+}
+
+ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
+                               const ncrf_weights *weights, const ncrf_train_options *noise,
+                               ncrf_error *err)
+{
+    const size_t L = trainer->terms.cols;
+    ncrf_pass *pass = &shard->pass;
+    pass->inputs.count = pass->ends.count = 0;
+    for (const ncrf_item *item = shard->items; item < shard->items + shard->count; item++) {
+        const size_t length = item->example.length;
+        if (!NCRF_RESERVE(pass->inputs, pass->inputs.count + length) ||
+            !NCRF_PUSH(pass->ends, pass->inputs.count + length) ||
+            !NCRF_RESERVE(shard->scores, length * L) || !NCRF_RESERVE(shard->path, length))
+            return ncrf_fail_memory(err);
+        add_inputs(shard, trainer, item, noise);
+    }
+    /* Pruning takes transitions as 0, which is where a network's start, and far from an HMM's. */
+    const float *transitions = weights->part[NCRF_TRANSITIONS].values;
+    NCRF_TRY(trainer->model->kind == NCRF_ENCODER_NONE
+                 ? ncrf_lattice_prepare(&shard->lattice, transitions, L, err)
+                 : ncrf_lattice_prepare_pruned(&shard->lattice, transitions, L, err));
+    const ncrf_network *network = ncrf_network_of(trainer->model->kind);
+    const ncrf_dropout dropout =
+        noise ? (ncrf_dropout){noise->dropout, noise->context_dropout} : (ncrf_dropout){0};
+    return network->forward(shard, trainer, weights, dropout, err);
+}
+
+const float *ncrf_shard_scores(ncrf_shard *shard, const ncrf_trainer *trainer, size_t start,
+                               size_t length)
+{
+    const size_t L = trainer->terms.cols;
+    for (size_t t = 0; t < length; t++) {
+        const float *phi = ncrf_row(&shard->pass.phi, start + t);
+        const float *d = ncrf_row(&trainer->terms, shard->pass.inputs.items[start + t].token.word);
+        for (size_t y = 0; y < L; y++)
+            shard->scores.items[t * L + y] = phi[y] + d[y];
+    }
+    return shard->scores.items;
+}

@@ -1,0 +1,74 @@
+/* The state that the gradient steps and the E step share, and its division among threads. */
+#ifndef NCRF_TRAIN_EM_TRAINER_H
+#define NCRF_TRAIN_EM_TRAINER_H
+
+#include "lattice/lattice.h"
+#include "train/dataset.h"
+#include "train/recurrent/speller.h"
+
+/* λ while training, unless a setting fixes it. */
+#define NCRF_USUAL_DECODER_WEIGHT 0.5
+
+/* Which loss a sentence takes. One that was taught has a model's tags, and takes the labeled one.
+ */
+typedef enum {
+    NCRF_LABELED,
+    NCRF_UNLABELED,
+    NCRF_TAUGHT
+} ncrf_item_kind;
+
+typedef struct {
+    ncrf_example example;
+    ncrf_item_kind kind;
+} ncrf_item;
+
+/* One task's run of a batch. Results are joined in the order of the shards, never in that of the
+ * threads, which is what makes training repeatable. */
+typedef struct {
+    const ncrf_item *items;
+    size_t count;
+    ncrf_pass pass;
+    ncrf_speller speller; /* These two are for the recurrent encoders. */
+    ncrf_bilstm reader;
+    ncrf_lattice lattice;
+    ncrf_random random;
+    NCRF_ARRAY(float) scores; /* For one sentence. */
+    NCRF_ARRAY(ncrf_tag) path;
+    NCRF_ARRAY(float) mean; /* φ of an ensemble. */
+    NCRF_ARRAY(float) uses; /* Expected counts in the shape of ψ, for Baum-Welch. */
+    double total;           /* What the task adds up: a loss, or a number of right tags. */
+} ncrf_shard;
+
+typedef struct {
+    ncrf_run *run;
+    ncrf_dataset *data;
+    bool taught; /* The unlabeled sample has been tagged. */
+    ncrf_model *model;
+    ncrf_matrix terms;                   /* d(x, y), as the last M step left it. */
+    float *word_counts, *feature_counts; /* In train. */
+    ncrf_matrix inherited; /* The expected counts of a parent, which every E step starts from. */
+    ncrf_shard *shards;
+    size_t shard_count;
+    NCRF_ARRAY(ncrf_item) batch;
+    ncrf_arena arena;
+} ncrf_trainer;
+
+/* Free it whatever the result. */
+ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, ncrf_dataset *data,
+                              ncrf_model *model, ncrf_error *err);
+void ncrf_trainer_free(ncrf_trainer *trainer);
+
+/* Deals the batch out to shards of nearly equal tokens, none empty, and gives how many it used. */
+size_t ncrf_trainer_deal(ncrf_trainer *trainer);
+
+/* Runs the encoder over a shard's sentences, and prepares its lattice. `noise` has the rates of
+ * dropout, word dropout and recasing, or is NULL for none. */
+ncrf_status ncrf_shard_forward(ncrf_shard *shard, const ncrf_trainer *trainer,
+                               const ncrf_weights *weights, const ncrf_train_options *noise,
+                               ncrf_error *err);
+
+/* φ + d for `length` tokens of the shard's pass from `start` on, in shard->scores. */
+const float *ncrf_shard_scores(ncrf_shard *shard, const ncrf_trainer *trainer, size_t start,
+                               size_t length);
+
+#endif
