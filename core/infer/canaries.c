@@ -77,12 +77,10 @@ static ncrf_status attempt(maker *m, size_t length, json_t *canaries, ncrf_error
     double log_sum = 0;
     NCRF_TRY(ncrf_reference_emissions(m->compiled, tokens, length, m->emissions, &unknown, err));
     NCRF_TRY(ncrf_host_link(m->compiled, tokens, length, &m->lattice, err));
-    size_t found = 0;
-    NCRF_TRY(ncrf_lattice_nbest(&m->lattice, m->emissions, length, 1, path, &found, err));
+    NCRF_TRY(ncrf_lattice_best(&m->lattice, m->emissions, length, path, err));
     NCRF_TRY(ncrf_lattice_forward(&m->lattice, m->emissions, length, &log_sum, err));
-    double score = ncrf_lattice_path_score(&m->lattice, m->emissions, length, path);
-    return score - log_sum >= log(CLEAR_WIN) ? keep(m, tokens, path, length, canaries, err)
-                                             : NCRF_OK;
+    double log_p = ncrf_lattice_log_probability(&m->lattice, m->emissions, length, path, log_sum);
+    return log_p >= log(CLEAR_WIN) ? keep(m, tokens, path, length, canaries, err) : NCRF_OK;
 }
 
 /* The words, with | after each and a line break after each sentence. */

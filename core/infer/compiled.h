@@ -84,6 +84,14 @@ static inline bool ncrf_compiled_knows(const ncrf_compiled *compiled, uint32_t w
     return word > 0 && word < compiled->labeled_words;
 }
 
+/* Prepares a lattice with the model's transitions and its temperature. */
+static inline ncrf_status ncrf_compiled_lattice(const ncrf_compiled *compiled,
+                                                ncrf_lattice *lattice, ncrf_error *err)
+{
+    return ncrf_lattice_prepare_tempered(lattice, compiled->lattice_transitions,
+                                         compiled->tags.count, compiled->temperature, err);
+}
+
 /* Sums a token's row into `row`, and gives its flags. */
 uint8_t ncrf_compiled_row(const ncrf_compiled *compiled, ncrf_str text, int16_t *row);
 

@@ -65,7 +65,8 @@ void ncrf_tagger_set_gpu_min_tokens(ncrf_tagger *tagger, size_t tokens);
 size_t ncrf_tagger_batch_tokens(const ncrf_tagger *tagger);
 
 /* As ncrf_tagger_tag, and writes the marginal probability of tags[i] to confidence[i], with all
- * scores divided by the model's temperature. Every back end gives the same bits. */
+ * scores divided by the model's temperature. Every back end gives the same bits. `confidence` may
+ * be NULL. */
 ncrf_status ncrf_tagger_confidence(const ncrf_tagger *tagger, ncrf_work *work,
                                    const ncrf_batch *batch, ncrf_tag *tags, float *confidence,
                                    ncrf_error *err);
@@ -76,8 +77,8 @@ ncrf_status ncrf_tagger_emissions(const ncrf_tagger *tagger, ncrf_work *work,
                                   const ncrf_str *tokens, size_t length, float *out,
                                   ncrf_error *err);
 
-/* The same for a sentence that is not empty, and readies for it a lattice that was prepared with
- * those transitions. A linear CRF adds to them at each token. */
+/* The same for a sentence that is not empty, and readies for it a lattice that
+ * ncrf_compiled_lattice has prepared. A linear CRF adds to the transitions at each token. */
 ncrf_status ncrf_tagger_lattice(const ncrf_tagger *tagger, ncrf_work *work, const ncrf_str *tokens,
                                 size_t length, ncrf_lattice *lattice, float *emissions,
                                 ncrf_error *err);

@@ -86,8 +86,9 @@ void ncrf_lattice_backward_linked(ncrf_lattice *lattice, double weight, float *m
 /* After a forward pass with a finite sum: confidence[t] = P(y_t = path[t]). */
 void ncrf_lattice_confidence(ncrf_lattice *lattice, const ncrf_tag *path, float *confidence);
 
-/* The best path. Ties go to the lowest tag, from the last position back. Sums are in double, so
- * they are exact for scores on a binary grid, and then equal those of the integer kernels. */
+/* The best path, in plain loops. Ties go to the lowest tag, from the last position back. Sums are
+ * in double, so they are exact for scores on a binary grid, and then equal those of the integer
+ * kernels. */
 ncrf_status ncrf_lattice_viterbi(ncrf_lattice *lattice, const float *emissions, size_t length,
                                  ncrf_tag *path, ncrf_error *err);
 
@@ -97,6 +98,14 @@ ncrf_status ncrf_lattice_viterbi(ncrf_lattice *lattice, const float *emissions, 
 ncrf_status ncrf_lattice_nbest(ncrf_lattice *lattice, const float *emissions, size_t length,
                                size_t wanted, ncrf_tag *paths, size_t *found, ncrf_error *err);
 
+/* ncrf_lattice_nbest for one path: Viterbi's, by loops that vectorize. */
+static inline ncrf_status ncrf_lattice_best(ncrf_lattice *lattice, const float *emissions,
+                                            size_t length, ncrf_tag *path, ncrf_error *err)
+{
+    size_t found = 0;
+    return ncrf_lattice_nbest(lattice, emissions, length, 1, path, &found, err);
+}
+
 /* Forbids all tags at one position but those listed, whose order and repeats do not matter.
  * `emissions` is that position's row. */
 void ncrf_lattice_restrict(ncrf_lattice *lattice, float *emissions, const ncrf_tag *allowed,
@@ -104,5 +113,13 @@ void ncrf_lattice_restrict(ncrf_lattice *lattice, float *emissions, const ncrf_t
 
 double ncrf_lattice_path_score(const ncrf_lattice *lattice, const float *emissions, size_t length,
                                const ncrf_tag *path);
+
+/* log P(path) = score(path) / temperature - log_sum, with the log_sum of a forward pass. */
+static inline double ncrf_lattice_log_probability(const ncrf_lattice *lattice,
+                                                  const float *emissions, size_t length,
+                                                  const ncrf_tag *path, double log_sum)
+{
+    return ncrf_lattice_path_score(lattice, emissions, length, path) * lattice->coldness - log_sum;
+}
 
 #endif

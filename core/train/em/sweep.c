@@ -106,9 +106,7 @@ static ncrf_status find_marginals(const sweep *s, const place *at, ncrf_error *e
 
 static ncrf_status find_path(const place *at, ncrf_tag *path, ncrf_error *err)
 {
-    size_t found = 0;
-    return ncrf_lattice_nbest(&at->shard->lattice, at->scores, at->example.length, 1, path, &found,
-                              err);
+    return ncrf_lattice_best(&at->shard->lattice, at->scores, at->example.length, path, err);
 }
 
 /* Hard EM takes the best path for certain. */

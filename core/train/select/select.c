@@ -71,14 +71,13 @@ static ncrf_status log_best_path(selector *s, const ncrf_sentence *sentence, dou
     if (!NCRF_RESERVE(s->emissions, length * lattice->tags) || !NCRF_RESERVE(s->path, length))
         return ncrf_fail_memory(err);
     float *emissions = s->emissions.items;
-    size_t found = 0;
     double log_sum = 0;
     NCRF_TRY(ncrf_tagger_lattice(s->selection->tagger, s->work, sentence->tokens, length, lattice,
                                  emissions, err));
-    NCRF_TRY(ncrf_lattice_nbest(lattice, emissions, length, 1, s->path.items, &found, err));
+    NCRF_TRY(ncrf_lattice_best(lattice, emissions, length, s->path.items, err));
     NCRF_TRY(ncrf_lattice_forward(lattice, emissions, length, &log_sum, err));
-    const double best = ncrf_lattice_path_score(lattice, emissions, length, s->path.items);
-    *out = fmin(best * lattice->coldness - log_sum, 0);
+    *out =
+        fmin(ncrf_lattice_log_probability(lattice, emissions, length, s->path.items, log_sum), 0);
     return NCRF_OK;
 }
 
@@ -166,9 +165,7 @@ static ncrf_status start(selector *s, ncrf_error *err)
     s->work = ncrf_work_new();
     if (!s->work)
         return ncrf_fail_memory(err);
-    const ncrf_compiled *compiled = ncrf_tagger_compiled(selection->tagger);
-    return ncrf_lattice_prepare_tempered(&s->lattice, compiled->lattice_transitions,
-                                         compiled->tags.count, compiled->temperature, err);
+    return ncrf_compiled_lattice(ncrf_tagger_compiled(selection->tagger), &s->lattice, err);
 }
 
 static ncrf_status run(selector *s, ncrf_error *err)
