@@ -99,3 +99,14 @@ void ncrf_json_dump(const json_t *value, size_t flags, ncrf_buffer *out)
     if (json_dump_callback(value, add_text, out, flags | JSON_ENCODE_ANY) != 0)
         out->failed = true;
 }
+
+bool ncrf_json_add_missing(json_t *object, json_t *other)
+{
+    for (void *at = json_object_iter(other); at; at = json_object_iter_next(other, at)) {
+        const char *key = json_object_iter_key(at);
+        if (!json_object_get(object, key) &&
+            json_object_set(object, key, json_object_iter_value(at)) != 0)
+            return false;
+    }
+    return true;
+}

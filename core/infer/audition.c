@@ -1,5 +1,6 @@
 #include "infer/audition.h"
 
+#include "base/json.h"
 #include "infer/cpu/cpu.h"
 #include "infer/host/host.h"
 
@@ -19,12 +20,8 @@ static size_t gather(const json_t *canaries, ncrf_arena *arena, ncrf_batch *batc
     ncrf_str *tokens = NCRF_NEW(arena, ncrf_str, count);
     for (size_t s = 0; s < sentences && !arena->failed; s++) {
         starts[s + 1] = starts[s] + json_array_size(tokens_of(canaries, s));
-        for (size_t t = starts[s]; t < starts[s + 1]; t++) {
-            const json_t *text = json_array_get(tokens_of(canaries, s), t - starts[s]);
-            tokens[t] = json_is_string(text)
-                            ? (ncrf_str){json_string_value(text), json_string_length(text)}
-                            : ncrf_str_of("");
-        }
+        for (size_t t = starts[s]; t < starts[s + 1]; t++)
+            tokens[t] = ncrf_json_str(json_array_get(tokens_of(canaries, s), t - starts[s]));
     }
     *batch = (ncrf_batch){tokens, starts, sentences};
     return count;

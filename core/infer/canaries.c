@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/random.h"
 #include "infer/host/host.h"
 #include "infer/reference/reference.h"
@@ -162,15 +163,9 @@ ncrf_status ncrf_canaries_make(const ncrf_compiled *compiled, json_t **out, ncrf
     return status;
 }
 
-static ncrf_str text_of(const json_t *item)
-{
-    return json_is_string(item) ? (ncrf_str){json_string_value(item), json_string_length(item)}
-                                : ncrf_str_of("");
-}
-
 static ncrf_str text_at(const json_t *array, size_t index)
 {
-    return text_of(json_array_get(array, index));
+    return ncrf_json_str(json_array_get(array, index));
 }
 
 static ncrf_status check_text(const ncrf_tagger *tagger, const json_t *canary, size_t number,
@@ -178,9 +173,9 @@ static ncrf_status check_text(const ncrf_tagger *tagger, const json_t *canary, s
 {
     ncrf_buffer cuts = {0};
     ncrf_status status = show_cuts(ncrf_tagger_compiled(tagger),
-                                   text_of(json_object_get(canary, "text")), &cuts, err);
-    if (status == NCRF_OK &&
-        !ncrf_str_equal((ncrf_str){cuts.data, cuts.size}, text_of(json_object_get(canary, "cuts"))))
+                                   ncrf_json_str(json_object_get(canary, "text")), &cuts, err);
+    if (status == NCRF_OK && !ncrf_str_equal((ncrf_str){cuts.data, cuts.size},
+                                             ncrf_json_str(json_object_get(canary, "cuts"))))
         status =
             ncrf_fail(err, NCRF_ERR_DAMAGED,
                       "the model does not reproduce canary %zu: its text is cut otherwise", number);

@@ -31,11 +31,6 @@ static checksum checksum_of(uint64_t hash)
     return sum;
 }
 
-static ncrf_str string_of(const json_t *value)
-{
-    return (ncrf_str){json_string_value(value), json_string_length(value)};
-}
-
 /* A hash of what the JSON means. Layout, the order of keys and the way a library prints numbers
  * do not enter it, so it will not change with jansson's version. The parser bounds the depth. */
 static uint64_t hash_json(json_t *value) /* NOLINT(misc-no-recursion) */
@@ -84,7 +79,7 @@ static ncrf_str choice_name(const char *choices, size_t index)
 static bool find_choice(const char *choices, const json_t *name, size_t *index)
 {
     for (*index = 0; choice_name(choices, *index).size > 0; ++*index)
-        if (ncrf_str_equal(choice_name(choices, *index), string_of(name)))
+        if (ncrf_str_equal(choice_name(choices, *index), ncrf_json_str(name)))
             return true;
     return false;
 }
@@ -194,18 +189,10 @@ ncrf_status ncrf_manifest_make(const ncrf_model *model, ncrf_str weights, json_t
         json_object_set_new(manifest, "encoder", describe_encoder(model)) != 0 ||
         json_object_set_new(manifest, "decoder", describe_decoder(&model->decoder)) != 0 ||
         json_object_set_new(manifest, "tokenizer", describe_tokenizer(model)) != 0 ||
-        json_object_set_new(manifest, "files", describe_file(NCRF_WEIGHTS_FILE, weights)) != 0) {
+        json_object_set_new(manifest, "files", describe_file(NCRF_WEIGHTS_FILE, weights)) != 0 ||
+        !ncrf_json_add_missing(manifest, report)) {
         json_decref(manifest);
         return ncrf_fail_memory(err);
-    }
-    /* json_object_update_missing would pass over a failed allocation. */
-    for (void *at = json_object_iter(report); at; at = json_object_iter_next(report, at)) {
-        const char *key = json_object_iter_key(at);
-        if (!json_object_get(manifest, key) &&
-            json_object_set(manifest, key, json_object_iter_value(at)) != 0) {
-            json_decref(manifest);
-            return ncrf_fail_memory(err);
-        }
     }
     *out = manifest;
     return NCRF_OK;
@@ -257,7 +244,7 @@ static ncrf_status check_checksum(json_t *manifest, ncrf_error *err)
     json_t *stated = json_incref(json_object_get(manifest, "checksum"));
     (void)json_object_del(manifest, "checksum");
     checksum sum = checksum_of(hash_json(manifest));
-    if (!ncrf_str_is(string_of(stated), sum.text)) {
+    if (!ncrf_str_is(ncrf_json_str(stated), sum.text)) {
         json_decref(stated);
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "its checksum does not match its content");
     }
@@ -293,7 +280,7 @@ ncrf_status ncrf_manifest_check_file(const json_t *manifest, const char *name, n
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "it has %zu bytes, and the manifest says %lld",
                          contents.size, (long long)size);
     checksum sum = checksum_of(XXH3_64bits(contents.data, contents.size));
-    if (!ncrf_str_is(string_of(json_object_get(entry, "xxh3")), sum.text))
+    if (!ncrf_str_is(ncrf_json_str(json_object_get(entry, "xxh3")), sum.text))
         return ncrf_fail(err, NCRF_ERR_DAMAGED, "its checksum is not the one in the manifest");
     return NCRF_OK;
 }

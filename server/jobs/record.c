@@ -53,7 +53,7 @@ json_t *ncrf_record_new(const ncrf_str cells[NCRF_CELLS])
     if (whole && json_is_object(request))
         whole = json_object_set(record, "request", request) == 0;
     if (whole && json_is_object(report))
-        whole = json_object_update_missing(record, report) == 0;
+        whole = ncrf_json_add_missing(record, report);
     json_decref(request);
     json_decref(report);
     if (whole)
