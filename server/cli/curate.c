@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
-#include "infer/surplus.h"
+#include "infer/versions.h"
 #include "jobs/rollback.h"
 #include "model/rejected.h"
 

@@ -6,8 +6,8 @@
 #include "cli/console.h"
 #include "cli/curate.h"
 #include "cli/summary.h"
+#include "infer/versions.h"
 #include "model/snapshot.h"
-#include "model/store.h"
 
 typedef struct {
     char *models;
@@ -59,7 +59,7 @@ static ncrf_status add_row(survey *s, uint32_t version, json_t *members, const n
 static ncrf_status find_serving(const survey *s, uint32_t *version, ncrf_error *err)
 {
     ncrf_tagger *tagger = NULL;
-    ncrf_status status = cli_open_model(s->dir.text, NCRF_BACKEND_AUTO, &tagger, err);
+    ncrf_status status = cli_open_model(s->dir.text, NCRF_BACKEND_CPU, &tagger, err);
     *version = status == NCRF_OK ? ncrf_tagger_describe(tagger)->version : 0;
     ncrf_tagger_close(tagger);
     if (status != NCRF_OK && status != NCRF_ERR_MEMORY)
@@ -109,12 +109,8 @@ static ncrf_status verify(survey *s, const ncrf_version_list *versions, ncrf_err
 {
     for (size_t i = versions->count; i-- > 0;) {
         uint32_t version = versions->items[i];
-        ncrf_path dir;
-        NCRF_TRY(ncrf_store_version_path(&dir, s->dir.text, version, err));
-        ncrf_tagger *tagger = NULL;
         ncrf_error fault = {0};
-        bool ok = ncrf_tagger_load(dir.text, NCRF_BACKEND_AUTO, &tagger, &fault) == NCRF_OK;
-        ncrf_tagger_close(tagger);
+        bool ok = ncrf_version_verify(s->dir.text, version, &fault) == NCRF_OK;
         if (!ok && s->failed++ == 0)
             (void)snprintf(s->first_failed, sizeof s->first_failed, "%s/%u", s->name, version);
         ncrf_buffer_printf(&s->out, "%s/%u: %s%s\n", s->name, version,

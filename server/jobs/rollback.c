@@ -2,17 +2,7 @@
 
 #include <unistd.h>
 
-#include "infer/tagger.h"
-#include "model/store.h"
-
-ncrf_status ncrf_serving_version(const char *model_dir, uint32_t *version, ncrf_error *err)
-{
-    ncrf_tagger *tagger = NULL;
-    NCRF_TRY(ncrf_tagger_find(model_dir, NCRF_BACKEND_CPU, &tagger, NULL, err));
-    *version = ncrf_tagger_describe(tagger)->version;
-    ncrf_tagger_close(tagger);
-    return NCRF_OK;
-}
+#include "infer/versions.h"
 
 static ncrf_status verify(const char *model_dir, const char *name, uint32_t version,
                           ncrf_error *err)
@@ -21,9 +11,7 @@ static ncrf_status verify(const char *model_dir, const char *name, uint32_t vers
     NCRF_TRY(ncrf_store_version_path(&dir, model_dir, version, err));
     if (access(dir.text, F_OK) != 0)
         return ncrf_fail(err, NCRF_ERR_NOT_FOUND, "%s has no version %u", name, version);
-    ncrf_tagger *tagger = NULL;
-    ncrf_status status = ncrf_tagger_load(dir.text, NCRF_BACKEND_CPU, &tagger, err);
-    ncrf_tagger_close(tagger);
+    ncrf_status status = ncrf_version_verify(model_dir, version, err);
     if (status == NCRF_OK || status == NCRF_ERR_MEMORY)
         return status;
     return ncrf_fail(err, NCRF_ERR_REJECTED, "version %u cannot serve, so it was not pinned: %s",

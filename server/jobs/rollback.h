@@ -1,14 +1,10 @@
-/* Pinning, as `ncrf models` and the daemon's routes both do it. These load models, so they are
- * slow. */
+/* Pinning, as `ncrf models` and the daemon's routes both do it. It loads models, so it is slow. */
 #ifndef NCRF_JOBS_ROLLBACK_H
 #define NCRF_JOBS_ROLLBACK_H
 
 #include <jansson.h>
 
 #include "base/error.h"
-
-/* The version that a daemon starting now would serve. */
-ncrf_status ncrf_serving_version(const char *model_dir, uint32_t *version, ncrf_error *err);
 
 /* Pins a version if it verifies, or with 0 removes the pin. On success the caller owns *outcome:
  * {"name", "pinned", "version"}, whose version is the one to serve, or null if none can. */

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "infer/surplus.h"
 #include "infer/tagger.h"
+#include "infer/versions.h"
 #include "model/rejected.h"
 #include "model/snapshot.h"
 #include "support/snapshots.h"

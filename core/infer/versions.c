@@ -1,13 +1,22 @@
-#include "infer/surplus.h"
+#include "infer/versions.h"
 
 #include "infer/tagger.h"
 
-static ncrf_status verify(const char *model_dir, uint32_t version, ncrf_error *err)
+ncrf_status ncrf_version_verify(const char *model_dir, uint32_t version, ncrf_error *err)
 {
     ncrf_path dir;
     ncrf_tagger *tagger = NULL;
     NCRF_TRY(ncrf_store_version_path(&dir, model_dir, version, err));
     NCRF_TRY(ncrf_tagger_load(dir.text, NCRF_BACKEND_CPU, &tagger, err));
+    ncrf_tagger_close(tagger);
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_serving_version(const char *model_dir, uint32_t *version, ncrf_error *err)
+{
+    ncrf_tagger *tagger = NULL;
+    NCRF_TRY(ncrf_tagger_find(model_dir, NCRF_BACKEND_CPU, &tagger, NULL, err));
+    *version = ncrf_tagger_describe(tagger)->version;
     ncrf_tagger_close(tagger);
     return NCRF_OK;
 }
@@ -24,7 +33,7 @@ ncrf_status ncrf_surplus_versions(const char *model_dir, size_t keep,
     size_t spared = 0;
     size_t good = 0;
     for (; spared < count && good < keep; spared++) {
-        ncrf_status status = verify(model_dir, versions[spared], err);
+        ncrf_status status = ncrf_version_verify(model_dir, versions[spared], err);
         if (status == NCRF_ERR_MEMORY || status == NCRF_ERR_IO)
             return status;
         good += status == NCRF_OK;
