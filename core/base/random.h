@@ -23,6 +23,16 @@ static inline size_t ncrf_random_below(ncrf_random *random, size_t n)
     return (size_t)(ncrf_random_bits(random) % n);
 }
 
+/* Step i of a Fisher-Yates shuffle: moves one of order[i] to order[count - 1] to i, and gives it.
+ */
+static inline size_t ncrf_random_draw(ncrf_random *random, size_t *order, size_t i, size_t count)
+{
+    const size_t j = i + ncrf_random_below(random, count - i);
+    const size_t drawn = order[j];
+    order[j] = order[i];
+    return order[i] = drawn;
+}
+
 /* In [0, 1). */
 static inline float ncrf_random_unit(ncrf_random *random)
 {

@@ -27,6 +27,11 @@ static inline size_t ncrf_matrix_size(const ncrf_matrix *matrix)
     return matrix->rows * matrix->cols;
 }
 
+static inline void ncrf_matrix_clear(const ncrf_matrix *matrix)
+{
+    memset(matrix->values, 0, ncrf_matrix_size(matrix) * sizeof(float));
+}
+
 /* They have the same shape. */
 static inline void ncrf_matrix_copy(const ncrf_matrix *to, const ncrf_matrix *from)
 {

@@ -27,12 +27,6 @@ static void copy_row(const ncrf_matrix *from, size_t row, const ncrf_matrix *to,
     memcpy(ncrf_row(to, to_row), ncrf_row(from, row), to->cols * sizeof(float));
 }
 
-static void copy(const ncrf_matrix *from, const ncrf_matrix *to)
-{
-    for (size_t row = 0; row < from->rows; row++)
-        copy_row(from, row, to, row);
-}
-
 /* Adds a row whose columns are the parent's tags to one whose columns are the model's. */
 static void add_by_tag(const float *from, const ncrf_tag *tags, size_t count, float *to)
 {
@@ -75,7 +69,7 @@ static void inherit_tags(const ncrf_model *parent, const ncrf_tag *tags, ncrf_mo
 {
     const size_t L = parent->tags.count;
     ncrf_encoder *to = &model->encoder;
-    memset(to->output.values, 0, ncrf_matrix_size(&to->output) * sizeof(float));
+    ncrf_matrix_clear(&to->output);
     for (size_t j = 0; j < to->output.rows; j++)
         add_by_tag(ncrf_row(&parent->encoder.output, j), tags, L, ncrf_row(&to->output, j));
     for (size_t y = 0; y < model->tags.count; y++)
@@ -98,11 +92,11 @@ void ncrf_inherit_weights(const ncrf_model *parent, ncrf_model *model)
     const ncrf_encoder *from = &parent->encoder;
     ncrf_encoder *to = &model->encoder;
     /* The parent's features keep their ids. */
-    memset(to->feature_embeddings.values, 0,
-           ncrf_matrix_size(&to->feature_embeddings) * sizeof(float));
-    copy(&from->feature_embeddings, &to->feature_embeddings);
-    copy(&from->input, &to->input);
-    copy(&from->edge, &to->edge);
-    copy(&from->bias, &to->bias);
-    copy(&from->layers, &to->layers);
+    ncrf_matrix_clear(&to->feature_embeddings);
+    for (size_t f = 0; f < from->feature_embeddings.rows; f++)
+        copy_row(&from->feature_embeddings, f, &to->feature_embeddings, f);
+    ncrf_matrix_copy(&to->input, &from->input);
+    ncrf_matrix_copy(&to->edge, &from->edge);
+    ncrf_matrix_copy(&to->bias, &from->bias);
+    ncrf_matrix_copy(&to->layers, &from->layers);
 }

@@ -8,6 +8,7 @@
 
 #include "base/vectorize.h"
 #include "train/network/blas.h"
+#include "train/network/scratch.h"
 
 enum {
     SPARE_DIRECTIONS = 16,
@@ -69,7 +70,7 @@ static ncrf_status multiply_part(void *context, size_t part, ncrf_error *err)
     (void)err;
     const solver *s = context;
     const ncrf_matrix *sum = &s->sums[part];
-    memset(sum->values, 0, ncrf_matrix_size(sum) * sizeof(float));
+    ncrf_matrix_clear(sum);
     for (size_t x = part; x < s->model->words.count; x += s->parts) {
         const ncrf_neighbour_row *row = &s->counts->rows[x];
         float projected[NCRF_MAX_WIDTH + SPARE_DIRECTIONS];
@@ -88,12 +89,11 @@ static ncrf_status iterate(solver *s, ncrf_run *run, ncrf_error *err)
     ncrf_random_fill(&run->random, s->sums[0].values, size, 1);
     for (size_t round = 0; round <= ITERATIONS; round++) {
         NCRF_TRY(ncrf_run_tick(run, round, ITERATIONS + 1, err));
-        memcpy(s->basis.values, s->sums[0].values, size * sizeof(float));
+        ncrf_matrix_copy(&s->basis, &s->sums[0]);
         NCRF_TRY(ncrf_orthonormalize(&s->basis, err));
         NCRF_TRY(ncrf_pool_run(run->pool, s->parts, multiply_part, s, err));
         for (size_t part = 1; part < s->parts; part++)
-            for (size_t i = 0; i < size; i++)
-                s->sums[0].values[i] += s->sums[part].values[i];
+            ncrf_add(s->sums[0].values, s->sums[part].values, size);
     }
     return NCRF_OK;
 }
@@ -125,8 +125,7 @@ static ncrf_status solve(solver *s, ncrf_run *run, ncrf_error *err)
     const size_t K = ncrf_min(s->model->projection.cols + SPARE_DIRECTIONS, columns);
     ncrf_arena arena = {0};
     s->basis = ncrf_matrix_new(&arena, columns, K);
-    s->sums[0] = ncrf_matrix_new(&arena, columns, K);
-    for (size_t part = 1; part < s->parts; part++)
+    for (size_t part = 0; part < s->parts; part++)
         s->sums[part] = ncrf_matrix_new(&arena, columns, K);
     ncrf_status status = arena.failed ? ncrf_fail_memory(err) : iterate(s, run, err);
     if (status == NCRF_OK)
@@ -140,8 +139,7 @@ static ncrf_status keep_projection(const ncrf_model *parent, ncrf_model *model, 
     if (parent->projection.rows != model->projection.rows)
         return ncrf_fail(err, NCRF_ERR_DAMAGED,
                          "the parent's projection does not fit its contexts");
-    memcpy(model->projection.values, parent->projection.values,
-           ncrf_matrix_size(&model->projection) * sizeof(float));
+    ncrf_matrix_copy(&model->projection, &parent->projection);
     return NCRF_OK;
 }
 

@@ -26,25 +26,16 @@ typedef struct {
     ncrf_arena arena;
 } schedule;
 
-/* Step i of a Fisher-Yates shuffle. */
-static size_t draw(ncrf_random *random, size_t *order, size_t i, size_t count)
-{
-    size_t j = i + ncrf_random_below(random, count - i);
-    size_t drawn = order[j];
-    order[j] = order[i];
-    return order[i] = drawn;
-}
-
 static void draw_sample(schedule *s)
 {
     const ncrf_dataset *data = s->trainer->data;
     ncrf_run *run = s->trainer->run;
     const double passes =
-        (double)(s->steps * run->options->batch_size) / (double)data->train.ends.count;
-    double wanted = run->options->unlabeled_ratio * passes * (double)data->train.forms.count;
+        (double)(s->steps * s->course->options->batch_size) / (double)data->train.ends.count;
+    double wanted = s->course->options->unlabeled_ratio * passes * (double)data->train.forms.count;
     const size_t count = data->unlabeled.ends.count;
     for (s->sampled = 0; s->sampled < count && wanted > 0; s->sampled++) {
-        size_t sentence = draw(&run->random, s->sample, s->sampled, count);
+        size_t sentence = ncrf_random_draw(&run->random, s->sample, s->sampled, count);
         wanted -= (double)ncrf_corpus_get(&data->unlabeled, sentence).length;
     }
 }
@@ -57,8 +48,9 @@ static size_t fill_batch(schedule *s, size_t step, bool with_unlabeled)
     const size_t count = data->train.ends.count;
     size_t tokens = 0;
     trainer->batch.count = 0;
-    for (size_t i = 0; i < trainer->run->options->batch_size; i++) {
-        size_t sentence = draw(&trainer->run->random, s->labeled, s->position++ % count, count);
+    for (size_t i = 0; i < s->course->options->batch_size; i++) {
+        size_t sentence =
+            ncrf_random_draw(&trainer->run->random, s->labeled, s->position++ % count, count);
         ncrf_item item = {ncrf_corpus_get(&data->train, sentence), NCRF_LABELED};
         if (!NCRF_PUSH(trainer->batch, item))
             return 0;
@@ -78,9 +70,9 @@ static ncrf_status train_encoder(schedule *s, ncrf_error *err)
 {
     ncrf_run *run = s->trainer->run;
     const bool with_unlabeled =
-        s->trainer->taught ||
-        (run->options->unlabeled_weight > 0 && run->progress.epoch > run->options->warmup_epochs &&
-         s->trainer->model->decoder.weight > 0);
+        s->trainer->taught || (s->course->options->unlabeled_weight > 0 &&
+                               run->progress.epoch > s->course->options->warmup_epochs &&
+                               s->trainer->model->decoder.weight > 0);
     double total = 0;
     size_t tokens = 0;
     for (size_t step = 0; step < s->steps; step++) {

@@ -9,6 +9,7 @@
 /* Beside gradients that are sums over a batch. Added to the variance at every step, it also keeps
  * that of a dead unit from sinking into subnormal numbers, which are slow. */
 #define NOISE_FLOOR 1e-10F
+#define MEAN_FLOOR 1e-30F /* Does that for its mean. */
 /* Zeiler's own ρ and ε. */
 #define RHO 0.95F
 #define EPSILON 1e-6F
@@ -109,7 +110,7 @@ NCRF_VECTORIZED void ncrf_optimizer_move(ncrf_optimizer *optimizer, ncrf_part pa
     float *restrict variance = ncrf_row(&optimizer->variance.part[part], row);
     for (size_t i = 0; i < optimizer->weights.part[part].cols; i++) {
         const float g = gradient[i];
-        mean[i] = BETA1 * mean[i] + (1 - BETA1) * g + 1e-30F;
+        mean[i] = BETA1 * mean[i] + (1 - BETA1) * g + MEAN_FLOOR;
         variance[i] = BETA2 * variance[i] + (1 - BETA2) * g * g + NOISE_FLOOR;
         weights[i] -= rate * mean[i] / sqrtf(variance[i]);
     }

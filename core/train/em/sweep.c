@@ -123,11 +123,9 @@ static ncrf_status mark_path(const sweep *s, const place *at, ncrf_error *err)
 static void add_marginals(sweep *s, const ncrf_shard *shard)
 {
     const ncrf_matrix *expected = &s->trainer->model->decoder.expected;
-    for (size_t t = 0; t < shard->pass.inputs.count; t++) {
-        float *counts = ncrf_row(expected, shard->pass.inputs.items[t].token.word);
-        for (size_t y = 0; y < expected->cols; y++)
-            counts[y] += ncrf_row(&shard->pass.d_phi, t)[y];
-    }
+    for (size_t t = 0; t < shard->pass.inputs.count; t++)
+        ncrf_add(ncrf_row(expected, shard->pass.inputs.items[t].token.word),
+                 ncrf_row(&shard->pass.d_phi, t), expected->cols);
     if (s->uses)
         ncrf_add(s->uses->values, shard->uses.items, ncrf_matrix_size(s->uses));
 }
@@ -136,8 +134,10 @@ static ncrf_status em_step(sweep *s, ncrf_error *err)
 {
     ncrf_trainer *trainer = s->trainer;
     ncrf_decoder *decoder = &trainer->model->decoder;
-    for (size_t i = 0; i < ncrf_matrix_size(&decoder->expected); i++)
-        decoder->expected.values[i] = trainer->inherited.rows ? trainer->inherited.values[i] : 0;
+    if (trainer->inherited.rows)
+        ncrf_matrix_copy(&decoder->expected, &trainer->inherited);
+    else
+        ncrf_matrix_clear(&decoder->expected);
     s->corpus = &trainer->data->unlabeled;
     s->visit = trainer->model->method == NCRF_METHOD_NCRF_AE_HARD ? mark_path : find_marginals;
     s->join = add_marginals;

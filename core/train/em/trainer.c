@@ -27,11 +27,7 @@ static void inherit_counts(ncrf_trainer *trainer, const ncrf_model *parent)
     }
     for (size_t f = 0; f < parent->features.count; f++)
         trainer->feature_counts[f] += INHERITED_FEATURE_COUNT;
-    trainer->inherited =
-        ncrf_matrix_new(&trainer->arena, decoder->expected.rows, decoder->expected.cols);
-    if (trainer->inherited.values)
-        memcpy(trainer->inherited.values, decoder->expected.values,
-               ncrf_matrix_size(&decoder->expected) * sizeof(float));
+    trainer->inherited = ncrf_matrix_clone(&trainer->arena, &decoder->expected);
 }
 
 ncrf_status ncrf_trainer_init(ncrf_trainer *trainer, ncrf_run *run, ncrf_dataset *data,

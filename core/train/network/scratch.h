@@ -25,11 +25,6 @@ static inline bool ncrf_carve(ncrf_floats *memory, const ncrf_room *rooms, size_
     return true;
 }
 
-static inline void ncrf_matrix_clear(const ncrf_matrix *matrix)
-{
-    memset(matrix->values, 0, ncrf_matrix_size(matrix) * sizeof(float));
-}
-
 static inline void ncrf_add(float *restrict sum, const float *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -6,9 +6,20 @@ ncrf_weights ncrf_weights_of(const ncrf_model *model)
 {
     const ncrf_encoder *e = &model->encoder;
     const ncrf_recurrent *r = &model->recurrent;
-    return (ncrf_weights){{e->word_embeddings, e->feature_embeddings, e->input, e->edge, e->bias,
-                           e->layers, r->letters, r->speller, r->reader, e->output, e->output_bias,
-                           model->transitions}};
+    return (ncrf_weights){{
+        [NCRF_WORD_EMBEDDINGS] = e->word_embeddings,
+        [NCRF_FEATURE_EMBEDDINGS] = e->feature_embeddings,
+        [NCRF_INPUT] = e->input,
+        [NCRF_EDGE] = e->edge,
+        [NCRF_BIAS] = e->bias,
+        [NCRF_LAYERS] = e->layers,
+        [NCRF_LETTERS] = r->letters,
+        [NCRF_SPELLER] = r->speller,
+        [NCRF_READER] = r->reader,
+        [NCRF_OUTPUT] = e->output,
+        [NCRF_OUTPUT_BIAS] = e->output_bias,
+        [NCRF_TRANSITIONS] = model->transitions,
+    }};
 }
 
 void ncrf_weights_give(const ncrf_weights *weights, ncrf_model *model)
