@@ -51,7 +51,7 @@ static ncrf_status measure_shared(const ncrf_model *model, size_t sizes[NCRF_SIZ
     return check_tokenizer(&model->tokenizer, err);
 }
 
-const ncrf_layout ncrf_shared_layout = {
+const ncrf_model_layout ncrf_shared_layout = {
     (const ncrf_vocab_part[]){
         {NCRF_PART(tags)},
         {NCRF_PART(words)},
@@ -89,13 +89,13 @@ const ncrf_layout ncrf_shared_layout = {
     measure_shared,
 };
 
-static const ncrf_layout empty_layout = {(const ncrf_vocab_part[]){{0}},
-                                         (const ncrf_matrix_part[]){{0}},
-                                         (const ncrf_stated_size[]){{0}}, NULL};
+static const ncrf_model_layout empty_layout = {(const ncrf_vocab_part[]){{0}},
+                                               (const ncrf_matrix_part[]){{0}},
+                                               (const ncrf_stated_size[]){{0}}, NULL};
 
-const ncrf_layout *ncrf_layout_of(ncrf_encoder_kind kind)
+const ncrf_model_layout *ncrf_layout_of(ncrf_encoder_kind kind)
 {
-    static const ncrf_layout *const layouts[] = {
+    static const ncrf_model_layout *const layouts[] = {
         [NCRF_ENCODER_WINDOW] = &ncrf_window_layout,
         [NCRF_ENCODER_CHARACTERS] = &ncrf_characters_layout,
         [NCRF_ENCODER_LSTM] = &ncrf_lstm_layout,
@@ -107,7 +107,7 @@ const ncrf_layout *ncrf_layout_of(ncrf_encoder_kind kind)
 
 ncrf_status ncrf_layout_measure(const ncrf_model *model, size_t sizes[NCRF_SIZES], ncrf_error *err)
 {
-    const ncrf_layout *own = ncrf_layout_of(model->kind);
+    const ncrf_model_layout *own = ncrf_layout_of(model->kind);
     NCRF_TRY(ncrf_shared_layout.measure(model, sizes, err));
     return own->measure ? own->measure(model, sizes, err) : NCRF_OK;
 }

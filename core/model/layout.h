@@ -57,12 +57,12 @@ typedef struct {
     /* Sets its own sizes, and checks them and whatever else a table cannot. The shapes have not
      * been checked yet. May be NULL. */
     ncrf_status (*measure)(const ncrf_model *model, size_t sizes[NCRF_SIZES], ncrf_error *err);
-} ncrf_layout;
+} ncrf_model_layout;
 
-extern const ncrf_layout ncrf_shared_layout, ncrf_window_layout, ncrf_characters_layout,
+extern const ncrf_model_layout ncrf_shared_layout, ncrf_window_layout, ncrf_characters_layout,
     ncrf_lstm_layout, ncrf_linear_layout;
 
-const ncrf_layout *ncrf_layout_of(ncrf_encoder_kind kind);
+const ncrf_model_layout *ncrf_layout_of(ncrf_encoder_kind kind);
 
 /* Sets and checks the shared sizes, and then those of the model's kind. */
 ncrf_status ncrf_layout_measure(const ncrf_model *model, size_t sizes[NCRF_SIZES], ncrf_error *err);

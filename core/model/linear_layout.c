@@ -54,7 +54,7 @@ static ncrf_status measure(const ncrf_model *model, size_t sizes[NCRF_SIZES], nc
     return ncrf_check_size("the number of columns", sizes[COLUMNS], NCRF_MAX_COLUMNS, err);
 }
 
-const ncrf_layout ncrf_linear_layout = {
+const ncrf_model_layout ncrf_linear_layout = {
     (const ncrf_vocab_part[]){{NCRF_PART(features)}, {0}},
     (const ncrf_matrix_part[]){
         {NCRF_PART(linear.template), NCRF_SIZE_ONE, TWO, NCRF_WEIGHTS(F32)},

@@ -124,7 +124,7 @@ static json_t *describe_tags(const ncrf_vocab *tags)
     return names;
 }
 
-static bool state_sizes(json_t *object, const ncrf_layout *layout, const size_t *sizes)
+static bool state_sizes(json_t *object, const ncrf_model_layout *layout, const size_t *sizes)
 {
     for (const ncrf_stated_size *stated = layout->stated; stated->key; stated++)
         if (json_object_set_new(object, stated->key, json_integer((json_int_t)sizes[stated->size])))

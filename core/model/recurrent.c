@@ -69,7 +69,7 @@ static ncrf_status measure_lstm(const ncrf_model *model, size_t sizes[NCRF_SIZES
 
 static const ncrf_vocab_part vocabs[] = {{NCRF_PART(recurrent.alphabet)}, {0}};
 
-const ncrf_layout ncrf_characters_layout = {
+const ncrf_model_layout ncrf_characters_layout = {
     vocabs,
     (const ncrf_matrix_part[]){
         {NCRF_PART(encoder.word_embeddings), NCRF_SIZE_WORDS, EMBEDDING, NCRF_WEIGHTS(INT8)},
@@ -93,7 +93,7 @@ const ncrf_layout ncrf_characters_layout = {
     measure_characters,
 };
 
-const ncrf_layout ncrf_lstm_layout = {
+const ncrf_model_layout ncrf_lstm_layout = {
     vocabs,
     (const ncrf_matrix_part[]){
         {NCRF_PART(encoder.word_embeddings), NCRF_SIZE_WORDS, EMBEDDING, NCRF_WEIGHTS(INT8)},

@@ -44,7 +44,7 @@ typedef struct {
 
 static inventory parts_of(const ncrf_model *model)
 {
-    const ncrf_layout *layouts[] = {ncrf_layout_of(model->kind), &ncrf_shared_layout};
+    const ncrf_model_layout *layouts[] = {ncrf_layout_of(model->kind), &ncrf_shared_layout};
     inventory all = {0};
     for (size_t i = 0; i < NCRF_COUNT(layouts); i++) {
         for (const ncrf_vocab_part *part = layouts[i]->vocabs; part->name; part++)

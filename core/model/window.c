@@ -35,7 +35,7 @@ static ncrf_status measure(const ncrf_model *model, size_t sizes[NCRF_SIZES], nc
     return ncrf_check_window(sizes[WINDOWED], sizes[HIDDEN], &sizes[WINDOW], err);
 }
 
-const ncrf_layout ncrf_window_layout = {
+const ncrf_model_layout ncrf_window_layout = {
     (const ncrf_vocab_part[]){{NCRF_PART(features)}, {NCRF_PART(contexts)}, {0}},
     (const ncrf_matrix_part[]){
         {NCRF_PART(encoder.word_embeddings), NCRF_SIZE_LABELED_WORDS, EMBEDDING,

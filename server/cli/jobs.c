@@ -61,11 +61,11 @@ static ncrf_status read_request_file(session *s, ncrf_error *err)
         return ncrf_fail_errno(err, "cannot open %s", s->operand);
     ncrf_buffer text = {0};
     ncrf_status status = NCRF_OK;
-    if (ncrf_buffer_room(&text, NCRF_MAX_REQUEST + 1))
-        text.size = fread(text.data, 1, NCRF_MAX_REQUEST + 1, file);
+    if (ncrf_buffer_room(&text, NCRF_MAX_JOB_BYTES + 1))
+        text.size = fread(text.data, 1, NCRF_MAX_JOB_BYTES + 1, file);
     if (text.failed || ferror(file))
         status = ncrf_fail_errno(err, "cannot read %s", s->operand);
-    else if (ncrf_request_parse((ncrf_str){text.data, text.size}, &s->request, err) != NCRF_OK)
+    else if (ncrf_job_request_parse((ncrf_str){text.data, text.size}, &s->request, err) != NCRF_OK)
         status = ncrf_fail(err, err->status, "%s: %s", s->operand, err->message);
     ncrf_buffer_free(&text);
     if (!piped)

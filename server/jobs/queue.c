@@ -159,7 +159,7 @@ ncrf_status ncrf_queue_submit(ncrf_queue *queue, ncrf_str request, const char *k
     if (key && (!*key || strlen(key) > MAX_KEY))
         return ncrf_fail(err, NCRF_ERR_INPUT, "an idempotency key has 1 to %d bytes", MAX_KEY);
     json_t *checked = NULL;
-    NCRF_TRY(ncrf_request_parse(request, &checked, err));
+    NCRF_TRY(ncrf_job_request_parse(request, &checked, err));
     ncrf_status status = store_request(queue, checked, key, record, err);
     json_decref(checked);
     return drop_on_failure(status, record);

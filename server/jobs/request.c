@@ -31,11 +31,11 @@ static ncrf_status check(json_t *request, ncrf_error *err)
     return status == NCRF_OK ? check_settings(request, err) : status;
 }
 
-ncrf_status ncrf_request_parse(ncrf_str text, json_t **out, ncrf_error *err)
+ncrf_status ncrf_job_request_parse(ncrf_str text, json_t **out, ncrf_error *err)
 {
     *out = NULL;
-    if (text.size > NCRF_MAX_REQUEST)
-        return ncrf_fail(err, NCRF_ERR_LIMIT, "a job has at most %d bytes", NCRF_MAX_REQUEST);
+    if (text.size > NCRF_MAX_JOB_BYTES)
+        return ncrf_fail(err, NCRF_ERR_LIMIT, "a job has at most %d bytes", NCRF_MAX_JOB_BYTES);
     if (text.size == 0)
         return ncrf_fail(err, NCRF_ERR_INPUT,
                          "the job is empty; it is a JSON object, sent as the body of a POST or as "

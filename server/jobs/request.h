@@ -7,11 +7,11 @@
 #include "base/error.h"
 
 enum {
-    NCRF_MAX_REQUEST = 64 * 1024 /* redis.lua has this too. */
+    NCRF_MAX_JOB_BYTES = 64 * 1024 /* redis.lua has this too. */
 };
 
 /* Checks all that needs no file. On success the caller owns *out. A fault is NCRF_ERR_INPUT, or
  * NCRF_ERR_LIMIT for the size. */
-ncrf_status ncrf_request_parse(ncrf_str text, json_t **out, ncrf_error *err);
+ncrf_status ncrf_job_request_parse(ncrf_str text, json_t **out, ncrf_error *err);
 
 #endif

@@ -12,14 +12,13 @@ enum {
 
 /* Calls function(..., first vector, number of vectors) for each tile of `all` vectors. */
 #define FOR_EACH_TILE(all, function, ...)                                                          \
-    for (size_t at_ = 0, all_ = (all); at_ < all_; at_ += TILE) {                                  \
+    for (size_t at_ = 0, all_ = (all); at_ < all_; at_ += TILE)                                    \
         if (all_ - at_ >= 3)                                                                       \
             function(__VA_ARGS__, at_, 3);                                                         \
         else if (all_ - at_ == 2)                                                                  \
             function(__VA_ARGS__, at_, 2);                                                         \
         else                                                                                       \
-            function(__VA_ARGS__, at_, 1);                                                         \
-    }
+            function(__VA_ARGS__, at_, 1)
 
 INLINE size_t tag_vectors(const ncrf_compiled *compiled)
 {
@@ -100,9 +99,11 @@ INLINE void deepen_tile(const ncrf_compiled *compiled, const ncrf_compiled_layer
 }
 
 static void deepen(const ncrf_compiled *compiled, const ncrf_compiled_layer *layer,
-                   const int16_t *const *windows, size_t count,
-                   int16_t *out){FOR_EACH_TILE(compiled->hidden / LANES, deepen_tile, compiled,
-                                               layer, windows, count, (half_shorts *)out)}
+                   const int16_t *const *windows, size_t count, int16_t *out)
+{
+    FOR_EACH_TILE(compiled->hidden / LANES, deepen_tile, compiled, layer, windows, count,
+                  (half_shorts *)out);
+}
 
 INLINE void emit_tile(const ncrf_compiled *compiled, const short_pair *hidden, size_t count,
                       ints *scores, size_t first, size_t vectors)
@@ -123,8 +124,11 @@ INLINE void emit_tile(const ncrf_compiled *compiled, const short_pair *hidden, s
 }
 
 static void emit(const ncrf_compiled *compiled, const int16_t *hidden, size_t count,
-                 int32_t *scores){FOR_EACH_TILE(tag_vectors(compiled), emit_tile, compiled,
-                                                (const short_pair *)hidden, count, (ints *)scores)}
+                 int32_t *scores)
+{
+    FOR_EACH_TILE(tag_vectors(compiled), emit_tile, compiled, (const short_pair *)hidden, count,
+                  (ints *)scores);
+}
 
 /* next[j] += max_i (previous[i] + transitions[i][j]) - previous[0]
  * Every tag can be reached from the best one, so all scores of a position lie close together, and
@@ -187,7 +191,7 @@ static void forward(const ncrf_compiled *compiled, const int32_t *previous, size
         if (previous && compiled->tags.count > NCRF_PRUNED_ABOVE) {
             step_pruned(compiled, previous, (ints *)row);
         } else if (previous) {
-            FOR_EACH_TILE(tag_vectors(compiled), step_tile, compiled, previous, (ints *)row)
+            FOR_EACH_TILE(tag_vectors(compiled), step_tile, compiled, previous, (ints *)row);
         } else {
             const ints *start =
                 (const ints *)(compiled->transitions + compiled->tags.count * stride);

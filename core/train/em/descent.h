@@ -22,8 +22,8 @@ ncrf_status ncrf_descent_init(ncrf_descent *descent, ncrf_trainer *trainer,
                               ncrf_optimizer_pace pace, ncrf_error *err);
 void ncrf_descent_free(ncrf_descent *descent);
 
-/* Adds the gradient of the trainer's batch to descent->gradient, and gives its loss: the labeled
- * sentences' plus the weighted one of the others. */
+/* For checking gradients. Adds the gradient of the trainer's batch to descent->gradient, and gives
+ * its loss: the labeled sentences' plus the weighted one of the others. */
 ncrf_status ncrf_descent_gradient(ncrf_descent *descent, bool noisy, double *loss, ncrf_error *err);
 
 /* The same, with noise, and then a step of the optimizer. */

@@ -169,8 +169,8 @@ static ncrf_status run(attempt *a, ncrf_error *err)
     const char *models = a->worker->models.text;
     if (!a->report.json)
         return ncrf_fail_memory(err);
-    NCRF_TRY(
-        ncrf_request_parse((ncrf_str){lease->request.data, lease->request.size}, &a->request, err));
+    NCRF_TRY(ncrf_job_request_parse((ncrf_str){lease->request.data, lease->request.size},
+                                    &a->request, err));
     a->model = json_string_value(json_object_get(a->request, "model"));
     NCRF_TRY(ncrf_path_join(&a->model_dir, models, a->model, err));
 

@@ -16,7 +16,7 @@ typedef struct {
     ncrf_log_level log_level;
 } cli_worker_options;
 
-/* The worker starts no thread, which is what makes it safe to fork. */
+/* It is safe to fork: the worker starts no thread, and OpenBLAS ends its own before a fork. */
 typedef struct {
     const cli_worker_options *options;
     ncrf_path models; /* Absolute. */
