@@ -11,8 +11,7 @@
 #include "train/prepare.h"
 
 enum {
-    SENTENCES_FOR_AN_EPOCH = 500,
-    AMPLE_TOKENS = 200000
+    SENTENCES_FOR_AN_EPOCH = 500
 };
 
 static void settle(double *setting, double usual)
@@ -21,20 +20,26 @@ static void settle(double *setting, double usual)
         *setting = usual;
 }
 
-/* A small corpus is soon learned by heart, and needs far more noise. A parent has seen more text
- * than its child's corpus shows. */
-static ncrf_train_options settled_options(const ncrf_trainer *trainer)
+/* From 1 with no text, down to 0 at `ample` tokens. A parent has seen more text than its child's
+ * corpus shows. */
+static double scarcity(const ncrf_trainer *trainer, double ample)
 {
     const ncrf_dataset *data = trainer->data;
     const double tokens = (double)(data->train.forms.count + data->unlabeled.forms.count);
-    const double scarcity = trainer->run->parent ? 0 : fmax(1 - tokens / AMPLE_TOKENS, 0);
+    return trainer->run->parent ? 0 : fmax(1 - tokens / ample, 0);
+}
+
+/* A small corpus is soon learned by heart, and needs far more noise. */
+static ncrf_train_options settled_options(const ncrf_trainer *trainer)
+{
+    const double extra = scarcity(trainer, 100000);
     ncrf_train_options options = *trainer->run->options;
-    settle(&options.dropout, 0.4 + 0.32 * scarcity);
-    settle(&options.context_dropout, 0.18 * scarcity);
+    settle(&options.dropout, 0.4 + 0.32 * scarcity(trainer, 200000));
+    settle(&options.context_dropout, 0.18 * extra);
     /* A file of vectors has them for words that train lacks. */
-    settle(&options.unknown_share, options.vectors ? 0 : scarcity);
+    settle(&options.unknown_share, options.vectors ? 0 : extra);
     /* Decay holds a weight below its step size over the decay, and little text gets much decay. */
-    settle(&options.transition_rate, options.learning_rate * (1 + 3 * scarcity));
+    settle(&options.transition_rate, options.learning_rate * (1 + 3 * extra));
     settle(&options.teacher_word_dropout, options.word_dropout);
     return options;
 }
