@@ -56,7 +56,8 @@ static size_t feed(void *buffer, size_t room, void *context)
 }
 
 /* Tells the fault as it stands in the text alone, which began after `skipped` bytes. */
-static ncrf_status blame(json_error_t *fault, size_t skipped, size_t size, ncrf_error *err)
+static ncrf_status blame(const char *path, json_error_t *fault, size_t skipped, size_t size,
+                         ncrf_error *err)
 {
     const char *cause = fault->text;
     int column = fault->column - (fault->line == 1 ? (int)skipped : 0);
@@ -67,11 +68,15 @@ static ncrf_status blame(json_error_t *fault, size_t skipped, size_t size, ncrf_
         cause = "a comma is missing, or text follows the end";
     }
     ncrf_scrub(fault->text);
+    if (path)
+        return ncrf_fail(err, NCRF_ERR_INPUT, "%s:%d: not valid JSON at column %d: %s", path,
+                         fault->line, column, cause);
     return ncrf_fail(err, NCRF_ERR_INPUT, "not valid JSON at line %d, column %d: %s", fault->line,
                      column, cause);
 }
 
-ncrf_status ncrf_json_load(ncrf_str text, size_t flags, json_t **out, ncrf_error *err)
+ncrf_status ncrf_json_load_file(const char *path, ncrf_str text, size_t flags, json_t **out,
+                                ncrf_error *err)
 {
     *out = NULL;
     const size_t blanks = blanks_for(text);
@@ -80,11 +85,19 @@ ncrf_status ncrf_json_load(ncrf_str text, size_t flags, json_t **out, ncrf_error
     errno = 0; /* Its own report of a failed allocation is a syntax error, or nothing. */
     json_t *pair = json_load_callback(feed, &in, flags, &fault);
     if (!pair)
-        return errno == ENOMEM ? ncrf_fail_memory(err) : blame(&fault, blanks + 4, text.size, err);
+        return errno == ENOMEM ? ncrf_fail_memory(err)
+                               : blame(path, &fault, blanks + 4, text.size, err);
     if (json_array_size(pair) == 2)
         *out = json_incref(json_array_get(pair, 1));
     json_decref(pair);
-    return *out ? NCRF_OK : ncrf_fail(err, NCRF_ERR_INPUT, "not valid JSON: it has several values");
+    return *out ? NCRF_OK
+                : ncrf_fail(err, NCRF_ERR_INPUT, "%s%snot valid JSON: it has several values",
+                            path ? path : "", path ? ": " : "");
+}
+
+ncrf_status ncrf_json_load(ncrf_str text, size_t flags, json_t **out, ncrf_error *err)
+{
+    return ncrf_json_load_file(NULL, text, flags, out, err);
 }
 
 /* jansson overlooks a failure to print a key, so the buffer keeps the record. */

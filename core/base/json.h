@@ -9,6 +9,9 @@
 /* As json_loadb, for a value of any type. On success the caller owns *out; on failure it is NULL.
  * Bad text is NCRF_ERR_INPUT: "not valid JSON at line 2, column 7: " and the cause. */
 ncrf_status ncrf_json_load(ncrf_str text, size_t flags, json_t **out, ncrf_error *err);
+/* The same for the text of a file. Unless `path` is NULL, the message starts "PATH:2: ". */
+ncrf_status ncrf_json_load_file(const char *path, ncrf_str text, size_t flags, json_t **out,
+                                ncrf_error *err);
 
 /* As json_object_update_missing, which passes over a failed allocation. False without memory. */
 bool ncrf_json_add_missing(json_t *object, json_t *other);

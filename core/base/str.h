@@ -30,6 +30,14 @@ static inline int ncrf_str_compare(ncrf_str a, ncrf_str b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+/* Editors may put a byte order mark at the start of a file. */
+static inline ncrf_str ncrf_without_bom(ncrf_str text)
+{
+    const ncrf_str bom = ncrf_str_of("\uFEFF");
+    const bool marked = text.size >= bom.size && memcmp(text.data, bom.data, bom.size) == 0;
+    return marked ? (ncrf_str){text.data + bom.size, text.size - bom.size} : text;
+}
+
 static inline bool ncrf_utf8_continues(char byte)
 {
     return ((unsigned char)byte & 0xC0U) == 0x80U;

@@ -4,7 +4,6 @@
 #include "cli/cli.h"
 #include "cli/tag/stream.h"
 #include "infer/annotate/request.h"
-#include "text/fields.h"
 #include "text/rows.h"
 
 enum {
@@ -58,10 +57,10 @@ static ncrf_status read_field(ncrf_request_reader *reader, const char *field, co
         return NCRF_OK;
     ncrf_buffer file = {0};
     ncrf_status status = ncrf_file_read(path, MAX_CONSTRAINT_BYTES, &file, err);
-    const size_t bom = ncrf_starts_with((ncrf_str){file.data, file.size}, "\uFEFF") ? 3 : 0;
-    if (status == NCRF_OK && (ncrf_json_load((ncrf_str){file.data + bom, file.size - bom},
-                                             JSON_REJECT_DUPLICATES, tree, err) != NCRF_OK ||
-                              ncrf_request_read(reader, field, *tree, err) != NCRF_OK))
+    const ncrf_str text = ncrf_without_bom((ncrf_str){file.data, file.size});
+    if (status == NCRF_OK)
+        status = ncrf_json_load_file(path, text, JSON_REJECT_DUPLICATES, tree, err);
+    if (status == NCRF_OK && ncrf_request_read(reader, field, *tree, err) != NCRF_OK)
         status = ncrf_fail(err, err->status, "%s: %s", path, err->message);
     ncrf_buffer_free(&file);
     return status;

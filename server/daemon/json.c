@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/str.h"
 
 enum {
     STACK_BYTES = 8 * 1024, /* Holds the tree of a few sentences. */
@@ -72,10 +73,7 @@ void ncrf_json_install(void)
 
 static ncrf_status load(ncrf_str text, json_t **root, ncrf_error *err)
 {
-    static const char bom[] = "\xEF\xBB\xBF";
-    size_t skip = sizeof bom - 1;
-    if (text.size < skip || memcmp(text.data, bom, skip) != 0)
-        skip = 0;
+    const size_t skip = text.size - ncrf_without_bom(text).size;
     if (text.size == skip)
         return ncrf_fail(err, NCRF_ERR_INPUT, "the body is empty; it must be a JSON object");
     json_error_t fault;

@@ -3,9 +3,6 @@
 #include "base/json.h"
 #include "jobs/recipe.h"
 #include "jobs/schema.h"
-#include "text/fields.h"
-
-#define BOM "\xEF\xBB\xBF"
 
 extern const ncrf_embedded_file ncrf_job_schema[];
 
@@ -40,10 +37,10 @@ ncrf_status ncrf_job_request_parse(ncrf_str text, json_t **out, ncrf_error *err)
         return ncrf_fail(err, NCRF_ERR_INPUT,
                          "the job is empty; it is a JSON object, sent as the body of a POST or as "
                          "the field \"job\" of a stream entry");
-    if (ncrf_starts_with(text, BOM))
-        text = (ncrf_str){text.data + strlen(BOM), text.size - strlen(BOM)};
+
     json_t *request = NULL;
-    ncrf_status status = ncrf_json_load(text, JSON_REJECT_DUPLICATES, &request, err);
+    ncrf_status status =
+        ncrf_json_load(ncrf_without_bom(text), JSON_REJECT_DUPLICATES, &request, err);
     if (status == NCRF_ERR_INPUT)
         return ncrf_fail(err, status, "the job is %s", err->message);
     if (status == NCRF_OK)
