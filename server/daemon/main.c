@@ -11,7 +11,6 @@
 #include "daemon/check.h"
 #include "daemon/daemon.h"
 #include "daemon/json.h"
-#include "jobs/queue.h"
 
 enum {
     MEBIBYTE = 1024 * 1024
@@ -72,13 +71,13 @@ int main(int argc, char **argv)
     ncrf_arguments arguments = {0};
     ncrf_status status = ncrf_command_parse(&command, argc, argv, &options, &arguments, &err);
     for (int i = 1; i < argc; i++)
-        ncrf_queue_hide_password(argv[i]);
+        ncrf_daemon_hide_secrets(argv[i]);
     if (status == NCRF_OK && !arguments.answered)
         status = ncrf_daemon_options_resolve(&options, &err);
     if (status == NCRF_OK && !arguments.answered)
         status = options.check ? ncrf_check_ready(options.listen, &err) : run(&options, &err);
     if (status != NCRF_OK) {
-        ncrf_queue_hide_password(err.message);
+        ncrf_daemon_hide_secrets(err.message);
         ncrf_scrub(err.message);
         (void)fprintf(stderr, "ncrfd: %s\n", err.message);
     }

@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "base/str.h"
 #include "daemon/cors.h"
+#include "jobs/queue.h"
 #include "model/store.h"
 
 #define ROW(field, kind, ...)                                                                      \
@@ -98,4 +99,15 @@ ncrf_status ncrf_daemon_options_resolve(ncrf_daemon_options *options, ncrf_error
     if (options->threads == 0)
         options->threads = ncrf_core_count();
     return ncrf_backend_check(options->backend, err);
+}
+
+void ncrf_daemon_hide_secrets(char *argument)
+{
+    static const char *const keys[] = {"admin_token=", "tag_token="};
+    for (size_t i = 0; i < NCRF_COUNT(keys); i++) {
+        char *pair = strstr(argument, keys[i]);
+        if (pair)
+            memset(pair + strlen(keys[i]), '*', strlen(pair) - strlen(keys[i]));
+    }
+    ncrf_queue_hide_password(argument);
 }

@@ -33,4 +33,8 @@ extern const ncrf_setting ncrf_daemon_settings[];
  * count. */
 ncrf_status ncrf_daemon_options_resolve(ncrf_daemon_options *options, ncrf_error *err);
 
+/* Overwrites any token or password in an argument that has been read, since `ps` shows it, or in a
+ * message that quotes one. */
+void ncrf_daemon_hide_secrets(char *argument);
+
 #endif

@@ -3,6 +3,7 @@
 import re
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -113,3 +114,12 @@ def test_release_programs_are_hardened(request, name):
         "FORTIFY": r"__vsnprintf_chk",
     }
     assert [what for what, sign in signs.items() if not re.search(sign, elf)] == []
+
+
+def test_tokens_on_the_command_line_do_not_show_in_ps(ncrfd, models):
+    with Daemon(ncrfd, models, f"--set=admin_token={MARK}", tag_token=TAG_TOKEN) as daemon:
+        shown = Path(f"/proc/{daemon.process.pid}/cmdline").read_text()
+        assert len(re.findall(r"_token=\*+\0", shown)) == 2
+        bearer = {"Authorization": f"Bearer {TAG_TOKEN}"}
+        assert daemon.request("POST", "/v1/tag", encode({"text": "a"}), bearer).status == 200
+    assert MARK not in ncrfd(f"admin_token={MARK}", status=2).stderr
