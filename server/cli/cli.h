@@ -32,7 +32,7 @@ extern const cli_subcommand cli_train, cli_eval, cli_tag, cli_bench, cli_models,
     CLI_ROW(encoding, TEXT, .flag = "NAME",                                                        \
             .help = "The input's encoding, as iconv names it, if it is not UTF-8.")
 #define CLI_QUEUE_ROW                                                                              \
-    CLI_ROW(queue, TEXT, .flag = "URL", .local = true,                                             \
+    CLI_ROW(queue, TEXT, .flag = "URL",                                                            \
             .help = "The job queue: sqlite:PATH or redis://[:PASSWORD@]HOST:PORT. Required.")
 #define CLI_INPUT_COLUMNS_ROW                                                                      \
     CLI_ROW(input_columns, TEXT, .flag = "LIST",                                                   \

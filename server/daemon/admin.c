@@ -41,11 +41,6 @@ static void measure(void *context)
     pthread_mutex_unlock(&admin->lock);
 }
 
-static void add_family(ncrf_buffer *out, const char *name, const char *type, const char *help)
-{
-    ncrf_buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
-}
-
 void ncrf_admin_add_metrics(ncrf_admin *admin, ncrf_buffer *out)
 {
     if (!admin || !admin->queue)
@@ -55,19 +50,19 @@ void ncrf_admin_add_metrics(ncrf_admin *admin, ncrf_buffer *out)
     const ncrf_queue_stats stats = admin->stats;
     pthread_mutex_unlock(&admin->lock);
 
-    add_family(out, "ncrf_queue_up", "gauge", "1 if the job queue answered at the last look.");
+    ncrf_metrics_add_family(out, "ncrf_queue_up", "1 if the job queue answered at the last look.");
     ncrf_buffer_printf(out, "ncrf_queue_up %d\n", up);
     if (!up)
         return;
-    add_family(out, "ncrf_queue_depth", "gauge", "Jobs that wait for a worker.");
+    ncrf_metrics_add_family(out, "ncrf_queue_depth", "Jobs that wait for a worker.");
     ncrf_buffer_printf(out, "ncrf_queue_depth %zu\n", stats.jobs[NCRF_QUEUED]);
-    add_family(out, "ncrf_jobs_running", "gauge", "Jobs that a worker has taken.");
+    ncrf_metrics_add_family(out, "ncrf_jobs_running", "Jobs that a worker has taken.");
     ncrf_buffer_printf(out, "ncrf_jobs_running %zu\n", stats.jobs[NCRF_RUNNING]);
-    add_family(out, "ncrf_queue_oldest_job_age_seconds", "gauge",
-               "The age of the oldest job that has not ended.");
+    ncrf_metrics_add_family(out, "ncrf_queue_oldest_job_age_seconds",
+                            "The age of the oldest job that has not ended.");
     ncrf_buffer_printf(out, "ncrf_queue_oldest_job_age_seconds %.3f\n", stats.oldest_seconds);
-    add_family(out, "ncrf_jobs_total", "counter",
-               "Jobs that have ended, in the queue's whole life.");
+    ncrf_metrics_add_family(out, "ncrf_jobs_total",
+                            "Jobs that have ended, in the queue's whole life.");
     for (size_t state = NCRF_SUCCEEDED; state < NCRF_STATES; state++)
         ncrf_buffer_printf(out, "ncrf_jobs_total{outcome=\"%s\"} %zu\n", ncrf_state_names[state],
                            stats.jobs[state]);

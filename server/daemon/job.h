@@ -1,4 +1,5 @@
-/* A request's way through the batcher: prepare, tag, finish. */
+/* A request's way through the batcher: prepare, tag, finish. For training jobs, see jobs/queue.h.
+ */
 #ifndef NCRF_DAEMON_JOB_H
 #define NCRF_DAEMON_JOB_H
 

@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "base/buffer.h"
+
 #define NCRF_DURATION_BOUNDS                                                                       \
     0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10
 
@@ -38,6 +40,14 @@ static inline void ncrf_metrics_count_reply(ncrf_route_metrics *route, unsigned 
     route->replies[status]++;
     route->durations[bucket]++;
     route->nanoseconds += (size_t)(seconds * 1e9);
+}
+
+/* The HELP and TYPE lines. A name that ends in _total is a counter's. */
+static inline void ncrf_metrics_add_family(ncrf_buffer *out, const char *name, const char *help)
+{
+    bool counter = ncrf_str_is(ncrf_str_tail(ncrf_str_of(name), strlen("_total")), "_total");
+    ncrf_buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+                       counter ? "counter" : "gauge");
 }
 
 #endif

@@ -15,7 +15,7 @@
     ROW(field, kind, .initial = (value), .min = (low), .max = (high), .help = (text))
 
 const ncrf_setting ncrf_daemon_settings[] = {
-    ROW(models, TEXT, .initial = "models", .flag = "DIR", .local = true,
+    ROW(models, TEXT, .initial = "models", .flag = "DIR",
         .help = "The folder of models to serve. It need not exist yet."),
     ROW(listen, TEXT, .initial = "127.0.0.1:8080", .flag = "HOST:PORT",
         .help =
@@ -27,17 +27,17 @@ const ncrf_setting ncrf_daemon_settings[] = {
                 "core."),
     ROW(default_model, TEXT, .flag = "NAME",
         .help = "The model for requests that name none. Not needed while only one is loaded."),
-    ROW(queue, TEXT, .flag = "URL", .local = true,
+    ROW(queue, TEXT, .flag = "URL",
         .help = "The queue behind /v1/jobs: sqlite:PATH or redis://[:PASSWORD@]HOST:PORT."),
-    ROW(admin_token, TEXT, .local = true,
+    ROW(admin_token, TEXT,
         .help = "The token of the admin routes, best given as NCRF_ADMIN_TOKEN. Without one they "
                 "are off."),
-    ROW(admin_token_file, TEXT, .flag = "FILE", .local = true,
+    ROW(admin_token_file, TEXT, .flag = "FILE",
         .help = "A file that holds the token, if admin_token is not set. It is read at the start."),
-    ROW(tag_token, TEXT, .local = true,
+    ROW(tag_token, TEXT,
         .help = "A token that requests to tag must bear, best given as NCRF_TAG_TOKEN. Without one "
                 "they need none."),
-    ROW(tag_token_file, TEXT, .flag = "FILE", .local = true,
+    ROW(tag_token_file, TEXT, .flag = "FILE",
         .help = "A file that holds that token, if tag_token is not set. It is read at the start."),
     ROW(cors_origins, LIST, .flag = "ORIGIN",
         .help = "Origins whose pages may call the daemon, such as https://example.org, or * for "
@@ -82,8 +82,7 @@ const ncrf_setting ncrf_daemon_settings[] = {
 
 ncrf_status ncrf_daemon_options_resolve(ncrf_daemon_options *options, ncrf_error *err)
 {
-    if (!options->models || !options->listen)
-        return ncrf_fail(err, NCRF_ERR_USAGE, "models and listen must not be empty");
+
     if (options->max_body > options->max_queued_bytes)
         return ncrf_fail(err, NCRF_ERR_USAGE,
                          "max_queued_bytes (%zu) must be at least max_body (%zu)",

@@ -146,8 +146,7 @@ static void report_fault(const ncrf_served *served, const char *fault)
 ncrf_status ncrf_served_tag(const ncrf_served *served, ncrf_work *work, const ncrf_batch *batch,
                             ncrf_tag *tags, float *confidence, ncrf_error *err)
 {
-    NCRF_TRY(confidence ? ncrf_tagger_confidence(served->tagger, work, batch, tags, confidence, err)
-                        : ncrf_tagger_tag(served->tagger, work, batch, tags, err));
+    NCRF_TRY(ncrf_tagger_confidence(served->tagger, work, batch, tags, confidence, err));
     const size_t tokens = ncrf_batch_size(batch);
     served->usage->sentences += batch->sentences;
     served->usage->tokens += tokens;

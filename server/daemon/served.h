@@ -45,7 +45,7 @@ void ncrf_served_configure(ncrf_served *served, const ncrf_daemon_options *optio
 /* Adds its object in GET /v1/models. */
 void ncrf_served_describe(const ncrf_served *served, ncrf_buffer *out);
 
-/* ncrf_tagger_tag or, unless `confidence` is NULL, ncrf_tagger_confidence; counted in the metrics.
+/* ncrf_tagger_confidence, counted in the metrics.
  */
 ncrf_status ncrf_served_tag(const ncrf_served *served, ncrf_work *work, const ncrf_batch *batch,
                             ncrf_tag *tags, float *confidence, ncrf_error *err);

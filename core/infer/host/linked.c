@@ -25,11 +25,9 @@ static ncrf_status decode(decoder *d, const ncrf_str *tokens, size_t length, ncr
     if (!NCRF_RESERVE(d->emissions, length * d->lattice.tags))
         return ncrf_fail_memory(err);
     float *emissions = d->emissions.items;
-    size_t found = 0;
     NCRF_TRY(ncrf_host_emissions(d->compiled, tokens, length, emissions, &d->unknown, err));
     NCRF_TRY(ncrf_host_link(d->compiled, tokens, length, &d->lattice, err));
-    /* Viterbi's path, by loops that vectorize. */
-    NCRF_TRY(ncrf_lattice_nbest(&d->lattice, emissions, length, 1, tags, &found, err));
+    NCRF_TRY(ncrf_lattice_best(&d->lattice, emissions, length, tags, err));
     if (!confidence)
         return NCRF_OK;
     double log_sum = 0;
@@ -45,9 +43,7 @@ ncrf_status ncrf_host_tag_linked(const ncrf_compiled *compiled, const ncrf_batch
                                  ncrf_error *err)
 {
     decoder d = {.compiled = compiled};
-    ncrf_status status =
-        ncrf_lattice_prepare_tempered(&d.lattice, compiled->lattice_transitions,
-                                      compiled->tags.count, compiled->temperature, err);
+    ncrf_status status = ncrf_compiled_lattice(compiled, &d.lattice, err);
     for (size_t s = 0; s < batch->sentences && status == NCRF_OK; s++) {
         const size_t first = batch->starts[s];
         if (batch->starts[s + 1] > first)

@@ -2,6 +2,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "daemon/json.h"
 #include "daemon/routes/inference.h"
 #include "text/fields.h"
@@ -12,14 +13,9 @@ typedef struct {
     ncrf_str binary; /* What follows the JSON. */
 } reader;
 
-static ncrf_str string_of(const json_t *string)
-{
-    return (ncrf_str){json_string_value(string), json_string_length(string)};
-}
-
 static bool has_text(const json_t *object, const char *key, const char *text)
 {
-    return ncrf_str_is(string_of(json_object_get(object, key)), text);
+    return ncrf_str_is(ncrf_json_str(json_object_get(object, key)), text);
 }
 
 /* Some clients write null for what they leave out. */

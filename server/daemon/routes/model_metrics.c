@@ -1,13 +1,7 @@
 #include "daemon/routes/model_metrics.h"
 
+#include "daemon/metrics.h"
 #include <math.h>
-
-void ncrf_metrics_add_family(ncrf_buffer *out, const char *name, const char *help)
-{
-    bool counter = ncrf_str_is(ncrf_str_tail(ncrf_str_of(name), strlen("_total")), "_total");
-    ncrf_buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
-                       counter ? "counter" : "gauge");
-}
 
 static const char *const model_families[][2] = {
     {"ncrf_model_version", "The version that is served."},
