@@ -7,7 +7,7 @@
 #include "grid.h"
 #include "support/check.h"
 
-static void sound(ncrf_piece piece)
+static void sound(ncrf_device_piece piece)
 {
     (void)piece;
     const int32_t *lanes = grid_exchange(UINT32_MAX, (int32_t)threadIdx.x, 1);
@@ -15,21 +15,21 @@ static void sound(ncrf_piece piece)
     grid_sync_block(2);
 }
 
-static void a_lane_skips_a_shuffle(ncrf_piece piece)
+static void a_lane_skips_a_shuffle(ncrf_device_piece piece)
 {
     (void)piece;
     if (threadIdx.x != 7)
         grid_exchange(UINT32_MAX, 0, 1);
 }
 
-static void a_warp_skips_a_barrier(ncrf_piece piece)
+static void a_warp_skips_a_barrier(ncrf_device_piece piece)
 {
     (void)piece;
     if (threadIdx.x < NCRF_WARP)
         grid_sync_block(1);
 }
 
-static void warps_reach_different_barriers(ncrf_piece piece)
+static void warps_reach_different_barriers(ncrf_device_piece piece)
 {
     (void)piece;
     grid_sync_block(threadIdx.x < NCRF_WARP);
@@ -40,7 +40,7 @@ static bool is_refused(ncrf_kernel_entry kernel, dim3 grid)
     const pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0) {
-        grid_run(kernel, grid, (dim3){2 * NCRF_WARP, 1, 1}, &(ncrf_piece){0});
+        grid_run(kernel, grid, (dim3){2 * NCRF_WARP, 1, 1}, &(ncrf_device_piece){0});
         _exit(0);
     }
     int status = 0;

@@ -49,14 +49,14 @@ static uint32_t blocks_for(uint32_t items, uint32_t each)
 
 /* The launch copies `piece`. */
 static cudaError_t launch(ncrf_kernel kernel, uint32_t across, uint32_t down, uint32_t threads,
-                          ncrf_piece *piece, cudaStream_t stream)
+                          ncrf_device_piece *piece, cudaStream_t stream)
 {
     void *arguments[] = {piece};
     return cudaLaunchKernel(__extension__(const void *) ncrf_kernel_find(kernel),
                             (dim3){across, down, 1}, (dim3){threads, 1, 1}, arguments, 0, stream);
 }
 
-static cudaError_t encode(const ncrf_cuda *cuda, ncrf_piece piece, cudaStream_t stream)
+static cudaError_t encode(const ncrf_cuda *cuda, ncrf_device_piece piece, cudaStream_t stream)
 {
     const uint32_t H = piece.model.hidden;
     const uint32_t tiles = blocks_for(piece.tokens, NCRF_TILE_TOKENS);
@@ -77,7 +77,7 @@ static cudaError_t encode(const ncrf_cuda *cuda, ncrf_piece piece, cudaStream_t 
 
 cudaError_t ncrf_channel_launch(const ncrf_cuda *cuda, const ncrf_channel *channel)
 {
-    ncrf_piece piece = channel->piece;
+    ncrf_device_piece piece = channel->piece;
     cudaStream_t stream = channel->stream;
     if (piece.ids)
         CUDA_TRY(encode(cuda, piece, stream));

@@ -26,13 +26,13 @@ typedef struct {
 typedef struct {
     cudaStream_t stream;
     ncrf_parcel up, down;
-    ncrf_piece blank; /* Has the model and this channel's scratch. */
+    ncrf_device_piece blank; /* Has the model and this channel's scratch. */
     bool taken;
 
-    ncrf_piece piece;    /* The one in hand. */
-    size_t origin;       /* Where in the batch its token 0 is. */
-    size_t first, count; /* The tokens that it answers for. Any others are context. */
-    size_t unknown;      /* Among those. */
+    ncrf_device_piece piece; /* The one in hand. */
+    size_t origin;           /* Where in the batch its token 0 is. */
+    size_t first, count;     /* The tokens that it answers for. Any others are context. */
+    size_t unknown;          /* Among those. */
 } ncrf_channel;
 
 struct ncrf_cuda {

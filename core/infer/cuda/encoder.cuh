@@ -5,7 +5,7 @@ enum {
     QUAD = 4         /* A thread sums QUAD tokens × QUAD columns. */
 };
 
-DEVICE const int16_t *row_of(const ncrf_piece *p, uint32_t t)
+DEVICE const int16_t *row_of(const ncrf_device_piece *p, uint32_t t)
 {
     const uint32_t id = p->ids[t];
     return id < p->model.forms ? p->model.form_rows + (size_t)id * p->model.row_size
@@ -20,7 +20,7 @@ DEVICE bool reaches(uint32_t place, uint32_t w, uint32_t reach)
 }
 
 /* The first layer. Neighbouring threads read neighbouring 16 bytes of a row. */
-KERNEL(NCRF_BLOCK) hide(const ncrf_piece p)
+KERNEL(NCRF_BLOCK) hide(const ncrf_device_piece p)
 {
     const uint32_t H = p.model.hidden / NCRF_HIDE_UNITS;
     const uint32_t index = blockIdx.x * NCRF_BLOCK + threadIdx.x;
@@ -59,7 +59,8 @@ typedef struct {
 } tile;
 
 /* Units from `first` on, of the token `w - reach` places from each of the block's. */
-DEVICE void load_inputs(const ncrf_piece *p, uint32_t w, uint32_t reach, uint32_t first, tile *into)
+DEVICE void load_inputs(const ncrf_device_piece *p, uint32_t w, uint32_t reach, uint32_t first,
+                        tile *into)
 {
     const uint32_t column = threadIdx.x % NCRF_TILE_TOKENS;
     const uint32_t t = blockIdx.x * NCRF_TILE_TOKENS + column;
@@ -97,7 +98,7 @@ DEVICE void add_scaled(int4 *sum, int32_t input, int4 weights)
 
 /* sums[i] = [h_t-reach; ...; h_t+reach] · weights, at the thread's token i and its columns. The
  * whole block must call it. */
-DEVICE void multiply(const ncrf_piece *p, uint32_t reach, uint32_t columns, int4 sums[QUAD])
+DEVICE void multiply(const ncrf_device_piece *p, uint32_t reach, uint32_t columns, int4 sums[QUAD])
 {
     __shared__ tile shared;
     const uint32_t across = threadIdx.x % (NCRF_TILE_COLUMNS / QUAD);
@@ -133,7 +134,7 @@ DEVICE uint32_t activate_pair(int32_t low, int32_t high, uint32_t shift)
 }
 
 /* A layer after the first, from `hidden` to `spare`. */
-KERNEL(NCRF_BLOCK) deepen(const ncrf_piece p)
+KERNEL(NCRF_BLOCK) deepen(const ncrf_device_piece p)
 {
     int4 sums[QUAD];
     multiply(&p, 1, p.model.hidden, sums);
@@ -149,7 +150,7 @@ KERNEL(NCRF_BLOCK) deepen(const ncrf_piece p)
 }
 
 /* The output layer and the decoder's term. */
-KERNEL(NCRF_BLOCK) emit(const ncrf_piece p)
+KERNEL(NCRF_BLOCK) emit(const ncrf_device_piece p)
 {
     int4 sums[QUAD];
     multiply(&p, 0, p.model.tag_stride, sums);

@@ -68,7 +68,7 @@ typedef struct {
 
     uint16_t *tags;
     float *confidence;
-} ncrf_piece;
+} ncrf_device_piece;
 
 typedef enum {
     NCRF_KERNEL_HIDE,
@@ -81,7 +81,7 @@ typedef enum {
     NCRF_KERNELS
 } ncrf_kernel;
 
-typedef void (*ncrf_kernel_entry)(ncrf_piece piece);
+typedef void (*ncrf_kernel_entry)(ncrf_device_piece piece);
 
 /* For cudaLaunchKernel. */
 ncrf_kernel_entry ncrf_kernel_find(ncrf_kernel kernel);

@@ -15,7 +15,7 @@ DEVICE double product_at(const ncrf_device_model *model, const double *vector, c
 }
 
 /* Every thread computes the scale for itself, which saves a barrier a step. */
-DEVICE void alpha_pass(const ncrf_piece *p, uint32_t first, uint32_t end)
+DEVICE void alpha_pass(const ncrf_device_piece *p, uint32_t first, uint32_t end)
 {
     const ncrf_device_model *model = &p->model;
     const double *previous = p->in.alpha;
@@ -38,7 +38,7 @@ DEVICE void alpha_pass(const ncrf_piece *p, uint32_t first, uint32_t end)
 }
 
 /* Multiplies both the evidence and α by β, in place. */
-DEVICE void beta_pass(const ncrf_piece *p, uint32_t first, uint32_t end)
+DEVICE void beta_pass(const ncrf_device_piece *p, uint32_t first, uint32_t end)
 {
     const ncrf_device_model *model = &p->model;
     const double *ahead = p->in.ahead;
@@ -57,7 +57,7 @@ DEVICE void beta_pass(const ncrf_piece *p, uint32_t first, uint32_t end)
     }
 }
 
-KERNEL(NCRF_WIDE_BLOCK) marginals(const ncrf_piece p)
+KERNEL(NCRF_WIDE_BLOCK) marginals(const ncrf_device_piece p)
 {
     const uint32_t first = p.starts[blockIdx.x];
     const uint32_t end = p.starts[blockIdx.x + 1];

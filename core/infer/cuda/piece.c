@@ -55,7 +55,7 @@ static void add_emissions(ncrf_channel *c, const ncrf_cuda_job *job)
  * copied. Gives the flags, which mark_places must turn into places. */
 static uint8_t *add_tokens(const ncrf_compiled *compiled, ncrf_channel *c, const ncrf_cuda_job *job)
 {
-    ncrf_piece *piece = &c->piece;
+    ncrf_device_piece *piece = &c->piece;
     piece->ids = add(&c->up, piece->tokens * sizeof(uint32_t));
     piece->places = add(&c->up, piece->tokens);
     piece->fresh_rows = add(&c->up, 0);
@@ -130,7 +130,7 @@ void ncrf_piece_pack_stretch(const ncrf_cuda *cuda, ncrf_channel *channel, const
     starts[0] = (uint32_t)before;
     starts[1] = (uint32_t)(before + channel->count);
 
-    ncrf_piece *piece = &channel->piece;
+    ncrf_device_piece *piece = &channel->piece;
     const size_t ints = piece->model.tag_stride * sizeof(int32_t);
     const size_t doubles = piece->model.width * sizeof(double);
     piece->next = stretch->next;
@@ -165,7 +165,7 @@ bool ncrf_piece_unpack(const ncrf_channel *channel, const ncrf_cuda_job *job)
 
 void ncrf_piece_unpack_border(const ncrf_channel *channel, const ncrf_border *border)
 {
-    const ncrf_piece *piece = &channel->piece;
+    const ncrf_device_piece *piece = &channel->piece;
     const ncrf_parcel *down = &channel->down;
     memcpy(border->best, on_host(down, piece->out.best), piece->model.tag_stride * sizeof(int32_t));
     if (piece->confidence) {

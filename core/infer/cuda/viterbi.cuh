@@ -20,14 +20,15 @@ DEVICE int32_t warp_max(int32_t value)
 }
 
 /* Lane j's emission, or 0 beyond the tags or the sentence. */
-DEVICE int32_t lane_emission(const ncrf_piece *p, uint32_t t, uint32_t end, uint32_t lane)
+DEVICE int32_t lane_emission(const ncrf_device_piece *p, uint32_t t, uint32_t end, uint32_t lane)
 {
     return t < end && lane < p->model.tags ? p->emissions[t * p->emission_stride + lane] : 0;
 }
 
 /* Lane j holds best_t[j], and column j of the transitions in registers. A row goes round through
  * shared memory, four tags a load; with two rows in turn, one barrier a step is enough. */
-DEVICE void warp_forward(const ncrf_piece *p, uint32_t first, uint32_t end, uint32_t most_tags)
+DEVICE void warp_forward(const ncrf_device_piece *p, uint32_t first, uint32_t end,
+                         uint32_t most_tags)
 {
     __shared__ int4 rows[NCRF_BLOCK / NCRF_WARP][2][NCRF_WARP / 4];
     const uint32_t lane = threadIdx.x % NCRF_WARP;
@@ -67,7 +68,7 @@ DEVICE void warp_forward(const ncrf_piece *p, uint32_t first, uint32_t end, uint
 }
 
 /* Each lane reads only the scores that it wrote. */
-DEVICE void warp_backtrace(const ncrf_piece *p, uint32_t first, uint32_t end)
+DEVICE void warp_backtrace(const ncrf_device_piece *p, uint32_t first, uint32_t end)
 {
     const uint32_t lane = threadIdx.x % NCRF_WARP;
     uint32_t next = p->next;
@@ -85,7 +86,7 @@ DEVICE void warp_backtrace(const ncrf_piece *p, uint32_t first, uint32_t end)
 
 /* One warp a sentence. Warps never wait for each other, so a short sentence costs only its own
  * length. `most_tags` is a constant, and a multiple of 4. */
-DEVICE void viterbi_by_warps(const ncrf_piece *p, uint32_t most_tags)
+DEVICE void viterbi_by_warps(const ncrf_device_piece *p, uint32_t most_tags)
 {
     const uint32_t s = (blockIdx.x * NCRF_BLOCK + threadIdx.x) / NCRF_WARP;
     if (s >= p->sentences)
@@ -96,12 +97,12 @@ DEVICE void viterbi_by_warps(const ncrf_piece *p, uint32_t most_tags)
     warp_backtrace(p, first, end);
 }
 
-KERNEL(NCRF_BLOCK) viterbi_few(const ncrf_piece p)
+KERNEL(NCRF_BLOCK) viterbi_few(const ncrf_device_piece p)
 {
     viterbi_by_warps(&p, NCRF_FEW_TAGS);
 }
 
-KERNEL(NCRF_BLOCK) viterbi_warp(const ncrf_piece p)
+KERNEL(NCRF_BLOCK) viterbi_warp(const ncrf_device_piece p)
 {
     viterbi_by_warps(&p, NCRF_WARP);
 }
@@ -133,7 +134,7 @@ DEVICE uint32_t best_origin(const int32_t *best, const int32_t *arrivals, uint32
 }
 
 /* One block a sentence, for any number of tags. */
-KERNEL(NCRF_WIDE_BLOCK) viterbi_wide(const ncrf_piece p)
+KERNEL(NCRF_WIDE_BLOCK) viterbi_wide(const ncrf_device_piece p)
 {
     const uint32_t L = p.model.tags;
     const uint32_t stride = p.model.tag_stride;

@@ -33,7 +33,7 @@ static fiber scheduler, fibers[MOST_THREADS];
 static _Alignas(16) char stacks[MOST_THREADS][STACK_BYTES];
 static int32_t exchanged[NCRF_WARP];
 static ncrf_kernel_entry running;
-static const ncrf_piece *argument;
+static const ncrf_device_piece *argument;
 
 void harness_refuse(const char *rule)
 {
@@ -123,7 +123,7 @@ static void run_block(bool reverse)
     } while (fibers[0].state == AT_BLOCK);
 }
 
-void grid_run(ncrf_kernel_entry kernel, dim3 grid, dim3 block, const ncrf_piece *piece)
+void grid_run(ncrf_kernel_entry kernel, dim3 grid, dim3 block, const ncrf_device_piece *piece)
 {
     harness_require(grid.x >= 1 && grid.x <= INT32_MAX && grid.y >= 1 && grid.y <= UINT16_MAX &&
                         grid.z == 1,

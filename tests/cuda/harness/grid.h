@@ -6,7 +6,7 @@
 #include "cuda_runtime_api.h"
 #include "infer/cuda/kernels.h"
 
-void grid_run(ncrf_kernel_entry kernel, dim3 grid, dim3 block, const ncrf_piece *piece);
+void grid_run(ncrf_kernel_entry kernel, dim3 grid, dim3 block, const ncrf_device_piece *piece);
 
 /* Unless the rule holds, prints it and ends the process. */
 #define harness_require(holds, rule) ((holds) ? (void)0 : harness_refuse(rule))

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     ncrf_kernel_entry kernel;
     dim3 grid, block;
-    ncrf_piece piece;
+    ncrf_device_piece piece;
     void *to;
     const void *from;
     size_t bytes;
@@ -294,12 +294,12 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
     const operation launch = {.kernel = __extension__(ncrf_kernel_entry) kernel,
                               .grid = grid,
                               .block = block,
-                              .piece = *(const ncrf_piece *)arguments[0]};
+                              .piece = *(const ncrf_device_piece *)arguments[0]};
     counts.launches++;
     return leave(code ? code : enqueue(stream, &launch));
 }
 
-static void set_piece_reachable(const ncrf_piece *p, bool reachable)
+static void set_piece_reachable(const ncrf_device_piece *p, bool reachable)
 {
     const ncrf_device_model *m = &p->model;
     const void *const pointers[] = {
