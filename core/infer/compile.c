@@ -193,11 +193,12 @@ static bool compile_layer(const compiler *c, size_t k)
     return true;
 }
 
+/* In float, since GCC 12 for ARM crashes on a loop that takes fmax of widened floats. */
 static double largest_magnitude(const ncrf_matrix *matrix)
 {
-    double largest = 0;
+    float largest = 0;
     for (size_t i = 0; i < ncrf_matrix_size(matrix); i++)
-        largest = fmax(largest, fabsf(matrix->values[i]));
+        largest = fmaxf(largest, fabsf(matrix->values[i]));
     return largest;
 }
 
