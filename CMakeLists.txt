@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(ncrf VERSION 0.1.0 DESCRIPTION "A part-of-speech tagging server" LANGUAGES C)
+project(ncrf VERSION 0.1.1 DESCRIPTION "A part-of-speech tagging server" LANGUAGES C)
 
 option(NCRF_TESTS "Build the unit tests" OFF)
 option(NCRF_WERROR "Treat warnings as errors" OFF)

@@ -6,7 +6,7 @@ info:
     Every GET route also takes HEAD. An unknown path is a 404, and a wrong method a 405 with
     `Allow`, both in the form of `Problem`, or under /v2 of `InferenceError`. A CORS preflight from
     an origin in `cors_origins` is a 204.
-  version: 0.1.0
+  version: 0.1.1
   license: {name: MIT, identifier: MIT}
 servers:
   - url: /
