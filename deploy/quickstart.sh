@@ -2,8 +2,8 @@
 # Usage: deploy/quickstart.sh [ncrfd flags]
 #
 # Installs what is missing, builds build/ncrf and build/ncrfd, and serves on 127.0.0.1:8080, with a
-# worker for retraining beside the daemon. Unless flags or NCRF_* variables name others, it uses
-# these in the repository, all ignored by git, whatever a --config file says:
+# worker for retraining beside the daemon. Unless flags, NCRF_* variables or a --config file name
+# others, it uses these in the repository, all ignored by git:
 #   models/          starts with a copy of the starter model `en`
 #   var/jobs.db      the job queue
 #   var/admin-token  made at the first run, and readable only by you
@@ -28,19 +28,9 @@ make_token() {
     [[ -s $1 ]] || (umask 077 && od -An -N24 -tx1 /dev/urandom | tr -d ' \n' >"$1")
 }
 
-# Usage: setting KEY VALUE FLAG...   Prints what the flags make of a setting that has this value.
-setting() {
-    local key=$1 flag=--${1//_/-} value=$2 previous='' argument
-    shift 2
-    for argument; do
-        case "$previous $argument" in
-        "$flag "*) value=$argument ;;
-        *" $flag="*) value=${argument#*=} ;;
-        "--set $key="* | *" --set=$key="*) value=${argument#*"$key"=} ;;
-        esac
-        previous=$argument
-    done
-    printf %s "$value"
+# Usage: given KEY FLAG...   Prints what the flags, the variables or the --config file say of a key.
+given() {
+    "$root/build/ncrfd" --print "$@"
 }
 
 # This shell becomes the daemon, and the kernel signals the worker when that ends, even by SIGKILL.
@@ -54,18 +44,24 @@ install_packages "${build_packages[@]}"
 cmake -S "$root" -B "$root/build" -DCMAKE_BUILD_TYPE=Release --log-level=WARNING >&2
 cmake --build "$root/build" --parallel "$(nproc)" --target ncrf ncrfd >&2
 
+for argument; do
+    case $argument in -h | --help | --help=* | --version) exec "$root/build/ncrfd" "$@" ;; esac
+    if [[ -p ${argument#--config=} ]]; then
+        echo "quickstart.sh: --config is read more than once, so it cannot be a pipe" >&2
+        exit 2
+    fi
+done
+
 # Both programs take these from the environment, where a queue's password is not on show.
-NCRF_MODELS=$(setting models "${NCRF_MODELS:-}" "$@")
-NCRF_QUEUE=$(setting queue "${NCRF_QUEUE:-sqlite:$var/jobs.db}" "$@")
-export NCRF_MODELS NCRF_QUEUE NCRF_DATA_ROOT=${NCRF_DATA_ROOT:-$var/data}
+models=$(given models "$@")
+queue=$(given queue "$@")
+export NCRF_MODELS=${models:-$root/models} NCRF_QUEUE=${queue:-sqlite:$var/jobs.db}
+export NCRF_DATA_ROOT=${NCRF_DATA_ROOT:-$var/data}
 mkdir -p "$var/data"
 echo '*' >"$var/.gitignore"
-if [[ -z $NCRF_MODELS ]]; then
-    NCRF_MODELS=$root/models
-    seed_models "$NCRF_MODELS"
-fi
-token_file=$(setting admin_token_file "${NCRF_ADMIN_TOKEN_FILE:-}" "$@")
-if [[ -z $token_file$(setting admin_token "${NCRF_ADMIN_TOKEN:-}" "$@") ]]; then
+[[ -n $models ]] || seed_models "$NCRF_MODELS"
+token_file=$(given admin_token_file "$@")
+if [[ -z $token_file$(given admin_token "$@") ]]; then
     token_file=$var/admin-token
     export NCRF_ADMIN_TOKEN_FILE=$token_file
     make_token "$token_file"

@@ -27,6 +27,7 @@ Every setting has a key. Each source below beats those above it.
   a value with a `.` or a `/` is a path. Any stronger source may choose the preset.
 - Empty variables, and `NCRF_*` variables that name no key, are ignored.
 - `--flag=value` works too, and `--` ends the flags.
+- `--print KEY` prints the value that these sources give a key, or nothing for its default, and exits.
 TEXT
 
 for command in train eval tag bench select models jobs worker; do

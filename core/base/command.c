@@ -24,6 +24,7 @@ typedef struct {
     char **words; /* What is left of the command line. */
     int count;
     const char *config;
+    const char *asked;             /* The key of --print. */
     const ncrf_setting *open_list; /* The last flag, if it takes a list. */
     ncrf_layer layers[LAYERS];
 } parser;
@@ -32,6 +33,18 @@ static const char *take_word(parser *p)
 {
     p->count--;
     return *p->words++;
+}
+
+/* Writes `out` to standard output, and frees it. */
+static ncrf_status print(ncrf_buffer *out, ncrf_error *err)
+{
+    ncrf_status status = NCRF_OK;
+    if (out->failed)
+        status = ncrf_fail_memory(err);
+    else if (out->size > 0 && (fwrite(out->data, out->size, 1, stdout) != 1 || fflush(stdout) != 0))
+        status = ncrf_fail_errno(err, "cannot write to standard output");
+    ncrf_buffer_free(out);
+    return status;
 }
 
 /* Prints the answer if a word asks for help or the version, whatever is wrong with the others. */
@@ -48,13 +61,7 @@ static ncrf_status answer(const parser *p, bool *answered, ncrf_error *err)
             ncrf_buffer_printf(&out, "%.*s %s\n", (int)strcspn(name, " "), name, NCRF_VERSION);
     }
     *answered = out.size > 0;
-    ncrf_status status = NCRF_OK;
-    if (out.failed)
-        status = ncrf_fail_memory(err);
-    else if (*answered && (fwrite(out.data, out.size, 1, stdout) != 1 || fflush(stdout) != 0))
-        status = ncrf_fail_errno(err, "cannot write to standard output");
-    ncrf_buffer_free(&out);
-    return status;
+    return print(&out, err);
 }
 
 /* Copies what comes before any `=` into `key`, and gives what follows it, or NULL. */
@@ -126,6 +133,10 @@ static ncrf_status read_flag(parser *p, const char *word, ncrf_error *err)
         p->config = value;
         return need_value(p, flag, &p->config, err);
     }
+    if (strcmp(flag, "--print") == 0) {
+        p->asked = value;
+        return need_value(p, flag, &p->asked, err);
+    }
     const ncrf_setting *row = NULL;
     NCRF_TRY(find_flag(p, flag, &row, err));
     if (!value && !*row->flag)
@@ -159,7 +170,7 @@ static ncrf_status read_words(parser *p, ncrf_text_list *operands, ncrf_error *e
         else
             NCRF_TRY(read_operand(p, word, operands, err));
     }
-    if (operands->count < p->command->min_operands)
+    if (operands->count < p->command->min_operands && !p->asked)
         return ncrf_fail(err, NCRF_ERR_USAGE, "an argument is missing; usage: %s %s",
                          p->command->name, p->command->synopsis);
     return NCRF_OK;
@@ -209,6 +220,27 @@ static ncrf_status choose_preset(parser *p, ncrf_error *err)
     return NCRF_OK;
 }
 
+/* Prints what the strongest layer that names the key says of it, with a line for each item. */
+static ncrf_status print_given(const parser *p, ncrf_error *err)
+{
+    const ncrf_setting *row = NULL;
+    NCRF_TRY(ncrf_settings_find(p->command->settings, p->asked, &row, err));
+    const ncrf_layer *layer = &p->layers[FLAGS];
+    while (layer > p->layers && !ncrf_layer_find(layer, row->key))
+        layer--;
+
+    ncrf_buffer out = {0};
+    for (size_t i = 0; i < layer->count; i++) {
+        const ncrf_assignment *item = &layer->items[i];
+        if (item->row != row || !item->value)
+            continue;
+        if (row->type != NCRF_SETTING_LIST)
+            out.size = 0;
+        ncrf_buffer_printf(&out, "%s\n", item->value);
+    }
+    return print(&out, err);
+}
+
 static ncrf_status resolve(parser *p, void *values, ncrf_arguments *arguments, ncrf_error *err)
 {
     const ncrf_setting *table = p->command->settings;
@@ -225,7 +257,8 @@ static ncrf_status resolve(parser *p, void *values, ncrf_arguments *arguments, n
     NCRF_TRY(ncrf_settings_defaults(table, values, err));
     for (size_t layer = 0; layer < LAYERS; layer++)
         NCRF_TRY(ncrf_layer_apply(&p->layers[layer], values, err));
-    return NCRF_OK;
+    arguments->answered = p->asked != NULL;
+    return p->asked ? print_given(p, err) : NCRF_OK;
 }
 
 ncrf_status ncrf_command_parse(const ncrf_command *command, int argc, char **argv, void *values,

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     ncrf_text_list operands;
-    bool answered; /* --help, --help=markdown or --version was printed: there is no more to do. */
+    bool answered; /* --help, --version or --print has been answered: there is no more to do. */
 } ncrf_arguments;
 
 /* Fills the zeroed `values` from the defaults, then the preset, then `--config YAML`, then NCRF_*

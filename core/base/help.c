@@ -90,6 +90,8 @@ void ncrf_help_text(const ncrf_command *command, ncrf_buffer *out)
             add_row(row, out);
     add_option(out, "--config YAML", "Read settings from a file.");
     add_option(out, "--set KEY=VALUE", "Give any setting by its key. May repeat.");
+    add_option(out, "--print KEY",
+               "Only print the value that this setting is given, if any. For scripts.");
     add_option(out, "--help, --version", "Print this page, or the version.");
 
     const char *heading = "\nMore settings, for --set and --config:\n";

@@ -49,6 +49,59 @@ def worker_of(script) -> int:
     return int(child)
 
 
+@pytest.fixture
+def built(root, ncrf, tmp_path) -> Path:
+    """The script in a tree that has the programs already, and installs and builds nothing."""
+    deploy = tmp_path / "tree/deploy"
+    deploy.mkdir(parents=True)
+    (deploy / "packages.sh").write_text("install_packages() { :; }; cmake() { :; }\n")
+    (deploy.parent / "build").symlink_to(ncrf.path.parent)
+    return Path(shutil.copy(root / "deploy/quickstart.sh", deploy))
+
+
+def test_a_config_file_beats_the_defaults_of_quickstart(built, corpora, models, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    (tmp_path / "token").write_text("mine")
+    (tmp_path / "my.yaml").write_text(
+        f'models: "{models}" # mine\nqueue: sqlite:my.db\nadmin_token_file: token\n'
+    )
+    command = [built, "--config", "my.yaml", "--listen", f"127.0.0.1:{port}"]
+    request = {"model": "job", "sentences": [["a"]]}
+    job = {"model": "job", "train": [corpora.train.name], "method": "hmm"}
+    environment = os.environ | {"NCRF_DATA_ROOT": str(corpora.train.parent)}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment) as script:
+        try:
+            await_version(script, port, 1, {"sentences": [["a"]]}, 30)
+            post_job(port, "mine", job)
+            await_version(script, port, 1, request, 60)
+        finally:
+            script.terminate()
+    assert (models / "job/1").is_dir()
+    assert (tmp_path / "my.db").is_file()
+    assert {path.name for path in (tmp_path / "tree").iterdir()} == {"build", "deploy", "var"}
+    assert {path.name for path in (tmp_path / "tree/var").iterdir()} == {".gitignore", "data"}
+
+
+def test_quickstart_stops_before_it_makes_anything(built, tmp_path):
+    def run(*flags):
+        return subprocess.run([built, *flags], input=b"", capture_output=True, check=False)
+
+    assert run("--help").stdout.startswith(b"Usage: ncrfd")
+    assert b"unknown flag" in run("--modles", "m").stderr
+    assert b"cannot be a pipe" in run("--config", "/dev/stdin").stderr
+    assert not (tmp_path / "tree/var").exists()
+
+
+def test_print_gives_the_strongest_source_and_no_default(ncrf, ncrfd):
+    assert ncrfd("--print", "models").stdout == ""
+    assert ncrfd("--print", "models", env={"NCRF_MODELS": "a"}).stdout == "a\n"
+    flags = ["--print=models", "--models", "b", "--set", "models=c"]
+    assert ncrfd(*flags, env={"NCRF_MODELS": "a"}).stdout == "c\n"
+    assert ncrf("train", "--print", "train", "--train", "a", "b").stdout == "a\nb\n"
+    assert "the nearest" in ncrf("eval", "--print", "modle", status=2).stderr
+
+
 @pytest.mark.long
 def test_quickstart_serves_english_and_then_a_new_model(root, corpora, tmp_path):
     clone = tmp_path / "a clone"
