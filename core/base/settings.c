@@ -77,17 +77,6 @@ ncrf_status ncrf_settings_find(const ncrf_setting *table, const char *key, const
     return NCRF_OK;
 }
 
-/* The choice at `index`; empty past the last. */
-static ncrf_str choice_at(const ncrf_setting *row, unsigned index)
-{
-    const char *at = row->choices;
-    for (; index > 0 && *at; index--) {
-        at += strcspn(at, "|");
-        at += *at == '|';
-    }
-    return (ncrf_str){at, strcspn(at, "|")};
-}
-
 static bool allows_auto(const ncrf_setting *row)
 {
     return row->initial && strcmp(row->initial, "auto") == 0;
@@ -111,10 +100,12 @@ void ncrf_setting_describe(const ncrf_setting *row, ncrf_buffer *out)
                            allows_auto(row) ? "auto or " : "", row->min, row->max);
         break;
     case NCRF_SETTING_CHOICE:
-        for (unsigned i = 0; choice_at(row, i).size; i++) {
+        for (unsigned i = 0; ncrf_choice_name(row->choices, i).size; i++) {
             if (i > 0)
-                ncrf_buffer_add_text(out, choice_at(row, i + 1).size ? ", " : " or ");
-            ncrf_buffer_add(out, choice_at(row, i).data, choice_at(row, i).size);
+                ncrf_buffer_add_text(out,
+                                     ncrf_choice_name(row->choices, i + 1).size ? ", " : " or ");
+            ncrf_buffer_add(out, ncrf_choice_name(row->choices, i).data,
+                            ncrf_choice_name(row->choices, i).size);
         }
         break;
     case NCRF_SETTING_TEXT:
@@ -176,8 +167,8 @@ static bool parse_number(const ncrf_setting *row, const char *text, double *fiel
 
 static bool parse_choice(const ncrf_setting *row, const char *text, unsigned *field)
 {
-    for (unsigned i = 0; choice_at(row, i).size; i++) {
-        if (ncrf_str_is(choice_at(row, i), text)) {
+    for (unsigned i = 0; ncrf_choice_name(row->choices, i).size; i++) {
+        if (ncrf_str_is(ncrf_choice_name(row->choices, i), text)) {
             *field = i;
             return true;
         }
@@ -296,7 +287,7 @@ static json_t *value_json(const ncrf_setting *row, const void *field)
         return isnan(number) ? json_string("auto") : json_real(number);
     }
     case NCRF_SETTING_CHOICE: {
-        ncrf_str choice = choice_at(row, *(const unsigned *)field);
+        ncrf_str choice = ncrf_choice_name(row->choices, *(const unsigned *)field);
         return json_stringn(choice.data, choice.size);
     }
     case NCRF_SETTING_TEXT: {

@@ -38,7 +38,7 @@ typedef struct {
     double min, max;
     const char *choices; /* "a|b|c" */
     const char *flag;    /* The value's name in --help ("FILE"; "" for a switch); NULL: no flag. */
-    bool local;          /* A path or a secret: left out of ncrf_settings_json. */
+    bool local;          /* Not of the model: left out of ncrf_settings_json. */
     const char *help;    /* One or two sentences. */
 } ncrf_setting;
 

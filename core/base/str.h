@@ -30,6 +30,14 @@ static inline int ncrf_str_compare(ncrf_str a, ncrf_str b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+/* The name at `index` in "a|b|c"; empty past the last. */
+static inline ncrf_str ncrf_choice_name(const char *choices, size_t index)
+{
+    for (; index > 0 && *choices; choices++)
+        index -= *choices == '|';
+    return (ncrf_str){choices, strcspn(choices, "|")};
+}
+
 /* Editors may put a byte order mark at the start of a file. */
 static inline ncrf_str ncrf_without_bom(ncrf_str text)
 {

@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "model/layout.h"
-#include "text/spelling.h"
+#include "text/utf8.h"
 
 _Static_assert(XXH_VERSION_NUMBER >= 800, "earlier releases of XXH3 give other checksums");
 
@@ -68,18 +68,10 @@ double ncrf_manifest_round(double value)
     return strtod(text, NULL);
 }
 
-/* The name at `index` in "a|b|c"; empty past the last. */
-static ncrf_str choice_name(const char *choices, size_t index)
-{
-    for (; index > 0 && *choices; choices++)
-        index -= *choices == '|';
-    return (ncrf_str){choices, strcspn(choices, "|")};
-}
-
 static bool find_choice(const char *choices, const json_t *name, size_t *index)
 {
-    for (*index = 0; choice_name(choices, *index).size > 0; ++*index)
-        if (ncrf_str_equal(choice_name(choices, *index), ncrf_json_str(name)))
+    for (*index = 0; ncrf_choice_name(choices, *index).size > 0; ++*index)
+        if (ncrf_str_equal(ncrf_choice_name(choices, *index), ncrf_json_str(name)))
             return true;
     return false;
 }
@@ -138,7 +130,7 @@ static json_t *describe_encoder(const ncrf_model *model)
     size_t sizes[NCRF_SIZES] = {0};
     ncrf_error unused;
     (void)ncrf_layout_measure(model, sizes, &unused);
-    const ncrf_str kind = choice_name(NCRF_ENCODER_CHOICES, model->kind);
+    const ncrf_str kind = ncrf_choice_name(NCRF_ENCODER_CHOICES, model->kind);
     json_t *object = json_pack("{s:s%}", "kind", kind.data, kind.size);
     if (state_sizes(object, ncrf_layout_of(model->kind), sizes) &&
         state_sizes(object, &ncrf_shared_layout, sizes))
@@ -149,7 +141,7 @@ static json_t *describe_encoder(const ncrf_model *model)
 
 static json_t *describe_decoder(const ncrf_decoder *decoder)
 {
-    ncrf_str kind = choice_name(NCRF_DECODER_CHOICES, decoder->kind);
+    ncrf_str kind = ncrf_choice_name(NCRF_DECODER_CHOICES, decoder->kind);
     return json_pack("{s:s%, s:f, s:f, s:f}", "kind", kind.data, kind.size, "weight",
                      decoder->weight, "gate", decoder->gate, "smoothing", decoder->smoothing);
 }
@@ -182,7 +174,7 @@ ncrf_status ncrf_manifest_make(const ncrf_model *model, ncrf_str weights, json_t
     if (!gmtime_r(&now, &utc) || strftime(created, sizeof created, "%FT%TZ", &utc) == 0)
         return ncrf_fail(err, NCRF_ERR_IO, "the system clock gives no valid date");
 
-    ncrf_str method = choice_name(NCRF_METHOD_CHOICES, model->method);
+    ncrf_str method = ncrf_choice_name(NCRF_METHOD_CHOICES, model->method);
     json_t *manifest = json_pack("{s:i, s:s, s:s%}", "format_version", NCRF_FORMAT_VERSION,
                                  "created", created, "method", method.data, method.size);
     if (json_object_set_new(manifest, "tags", describe_tags(&model->tags)) != 0 ||

@@ -57,19 +57,6 @@ int32_t ncrf_plain_character(int32_t point)
     return utf8proc_category(point) == UTF8PROC_CATEGORY_ZS ? ' ' : point;
 }
 
-bool ncrf_is_utf8(ncrf_str text)
-{
-    for (size_t at = 0; at < text.size;) {
-        utf8proc_int32_t code = 0;
-        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text.data + at,
-                                                 (utf8proc_ssize_t)(text.size - at), &code);
-        if (size <= 0)
-            return false;
-        at += (size_t)size;
-    }
-    return true;
-}
-
 static char ascii_kind(char c)
 {
     if (c >= 'a' && c <= 'z')

@@ -34,8 +34,6 @@ typedef struct {
 /* A straight quote for a curly one, a plain space or hyphen for any other, or else the same. */
 int32_t ncrf_plain_character(int32_t point);
 
-bool ncrf_is_utf8(ncrf_str text);
-
 /* Takes constant time, however long the token. Bytes that are not UTF-8 read as U+FFFD. */
 void ncrf_spell(ncrf_str token, ncrf_spelling *spelling);
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "infer/tokenizer/reading.h"
-#include "text/spelling.h"
+#include "text/utf8.h"
 
 enum {
     TOKENS_PER_TICK = 20000

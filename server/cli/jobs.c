@@ -75,7 +75,7 @@ static ncrf_status read_request_file(session *s, ncrf_error *err)
 
 static ncrf_status check_utf8(const char *text, ncrf_error *err)
 {
-    if (ncrf_utf8_valid_size(ncrf_str_of(text)) < strlen(text))
+    if (!ncrf_is_utf8(ncrf_str_of(text)))
         return ncrf_fail(err, NCRF_ERR_USAGE, "a job's names, paths and settings must be UTF-8");
     return NCRF_OK;
 }

@@ -84,16 +84,15 @@ static ncrf_status constrain(refiner *r, ncrf_error *err)
     return NCRF_OK;
 }
 
-/* P(path) = exp(score(path) / temperature - log_sum) */
 static void weigh_paths(refiner *r, const ncrf_tag *paths, size_t found, double log_sum)
 {
     ncrf_annotation *annotation = r->annotation;
     double *probabilities = annotation->probabilities.items + annotation->nbest * r->sentence;
     annotation->path_counts.items[r->sentence] = found;
     for (size_t k = 0; k < found; k++) {
-        double score = ncrf_lattice_path_score(&r->lattice, r->emissions.items, r->length,
-                                               paths + k * r->length);
-        probabilities[k] = fmin(1, exp(score * r->lattice.coldness - log_sum));
+        double log_p = ncrf_lattice_log_probability(&r->lattice, r->emissions.items, r->length,
+                                                    paths + k * r->length, log_sum);
+        probabilities[k] = fmin(1, exp(log_p));
     }
 }
 
@@ -148,11 +147,9 @@ ncrf_status ncrf_annotation_refine(ncrf_annotation *annotation, ncrf_work *work,
 {
     if (annotation->nbest == 0 && !ncrf_constraints_any(annotation->constraints))
         return NCRF_OK;
-    const ncrf_compiled *compiled = ncrf_tagger_compiled(annotation->tagger);
     refiner r = {.annotation = annotation, .work = work};
     ncrf_status status =
-        ncrf_lattice_prepare_tempered(&r.lattice, compiled->lattice_transitions,
-                                      compiled->tags.count, compiled->temperature, err);
+        ncrf_compiled_lattice(ncrf_tagger_compiled(annotation->tagger), &r.lattice, err);
     for (size_t s = first; s < first + count && status == NCRF_OK; s++) {
         take_sentence(&r, s);
         status = refine_sentence(&r, err);
@@ -167,10 +164,8 @@ ncrf_status ncrf_annotation_run(ncrf_annotation *annotation, ncrf_work *work, nc
     const ncrf_batch *batch = &annotation->batch;
     if (batch->sentences == 0)
         return NCRF_OK;
-    if (annotation->wants_confidence)
-        NCRF_TRY(ncrf_tagger_confidence(annotation->tagger, work, batch, annotation->tags.items,
-                                        annotation->confidence.items, err));
-    else
-        NCRF_TRY(ncrf_tagger_tag(annotation->tagger, work, batch, annotation->tags.items, err));
+    float *confidence = annotation->wants_confidence ? annotation->confidence.items : NULL;
+    NCRF_TRY(ncrf_tagger_confidence(annotation->tagger, work, batch, annotation->tags.items,
+                                    confidence, err));
     return ncrf_annotation_refine(annotation, work, 0, batch->sentences, err);
 }

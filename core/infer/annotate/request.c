@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "text/fields.h"
 
 const char *ncrf_json_kind(const json_t *value)
@@ -29,11 +30,6 @@ static ncrf_str keep(ncrf_request_reader *self, ncrf_str text)
     return kept;
 }
 
-static ncrf_str string_of(const json_t *string)
-{
-    return (ncrf_str){json_string_value(string), json_string_length(string)};
-}
-
 /* JSON has one kind of number, so 3.0 is as whole as 3. */
 static bool read_count(const json_t *value, size_t *count)
 {
@@ -59,7 +55,7 @@ static ncrf_status join_columns(ncrf_request_reader *self, const json_t *token, 
         if (memchr(json_string_value(column), '\t', json_string_length(column)))
             return ncrf_fail(err, NCRF_ERR_INPUT, "has a tab inside a column");
         joined->size += keep(self, ncrf_str_of(c ? "\t" : "")).size;
-        joined->size += keep(self, string_of(column)).size;
+        joined->size += keep(self, ncrf_json_str(column)).size;
     }
     return NCRF_OK;
 }
@@ -79,7 +75,7 @@ static ncrf_status read_token(ncrf_request_reader *self, const json_t *token, nc
     if (columns > 1)
         NCRF_TRY(join_columns(self, token, &text, err));
     else if (json_is_string(token))
-        text = keep(self, string_of(token));
+        text = keep(self, ncrf_json_str(token));
     else
         return ncrf_fail(err, NCRF_ERR_INPUT, "must be a string, not %s", ncrf_json_kind(token));
     return NCRF_PUSH(self->tokens, text) ? NCRF_OK : ncrf_fail_memory(err);
@@ -91,7 +87,7 @@ static ncrf_status read_sentence(ncrf_request_reader *self, const json_t *value,
     ncrf_request_sentence *input = &self->sentences.items[index];
     *input = (ncrf_request_sentence){.token_count = json_array_size(value)};
     if (json_is_string(value))
-        input->text = keep(self, string_of(value));
+        input->text = keep(self, ncrf_json_str(value));
     else if (!json_is_array(value))
         return ncrf_fail(err, NCRF_ERR_INPUT,
                          "sentences[%zu] must be an array of tokens or a string, not %s", index,
@@ -130,7 +126,7 @@ static ncrf_status read_text(ncrf_request_reader *self, json_t *value, ncrf_erro
 {
     if (!json_is_string(value))
         return refuse("text", "a string", value, err);
-    self->request.text = keep(self, string_of(value));
+    self->request.text = keep(self, ncrf_json_str(value));
     return NCRF_OK;
 }
 
@@ -138,7 +134,7 @@ static ncrf_status read_model(ncrf_request_reader *self, json_t *value, ncrf_err
 {
     if (!json_is_string(value))
         return refuse("model", "a string", value, err);
-    self->model = keep(self, string_of(value));
+    self->model = keep(self, ncrf_json_str(value));
     return NCRF_OK;
 }
 
@@ -171,7 +167,7 @@ static ncrf_status read_tags(ncrf_request_reader *self, const json_t *value, ncr
         if (!json_is_string(tag))
             return ncrf_fail(err, NCRF_ERR_INPUT, "must hold only strings, not %s",
                              ncrf_json_kind(tag));
-        tags->items[tags->count++] = keep(self, string_of(tag));
+        tags->items[tags->count++] = keep(self, ncrf_json_str(tag));
     }
     return NCRF_OK;
 }
@@ -238,7 +234,7 @@ static ncrf_status read_offset_unit(ncrf_request_reader *self, json_t *value, nc
                                         [NCRF_UNIT_BYTE] = "byte"};
     for (size_t unit = 0; unit < NCRF_COUNT(units); unit++) {
         self->request.offset_unit = (ncrf_offset_unit)unit;
-        if (ncrf_str_is(string_of(value), units[unit]))
+        if (ncrf_str_is(ncrf_json_str(value), units[unit]))
             return NCRF_OK;
     }
     return ncrf_fail(err, NCRF_ERR_INPUT,
@@ -247,8 +243,8 @@ static ncrf_status read_offset_unit(ncrf_request_reader *self, json_t *value, nc
 
 static ncrf_status read_format(ncrf_request_reader *self, json_t *value, ncrf_error *err)
 {
-    self->wants_conllu = ncrf_str_is(string_of(value), "conllu");
-    if (self->wants_conllu || ncrf_str_is(string_of(value), "json"))
+    self->wants_conllu = ncrf_str_is(ncrf_json_str(value), "conllu");
+    if (self->wants_conllu || ncrf_str_is(ncrf_json_str(value), "json"))
         return NCRF_OK;
     return ncrf_fail(err, NCRF_ERR_INPUT, "\"format\" must be \"json\" or \"conllu\"");
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "text/fields.h"
-#include "text/spelling.h"
+#include "text/utf8.h"
 
 static_assert((int)NCRF_TOKENIZER_KINDS == (int)NCRF_ATOM_KINDS, "the snapshot has a row for each");
 

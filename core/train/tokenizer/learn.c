@@ -44,6 +44,7 @@ static void fit(learner *l, const ncrf_question *question, bool truth)
     parameter *kept[NCRF_QUESTION_FEATURES];
     size_t count = 0;
     uint64_t dropped = UINT64_MAX;
+    /* Each bit is left set one time in eight, which is 1 - KEPT. */
     for (int halvings = 0; halvings < 3; halvings++)
         dropped &= ncrf_random_bits(&l->random);
     float score = (float)question->prior / NCRF_WEIGHT_ONE;
@@ -166,11 +167,7 @@ static ncrf_status run_epochs(learner *l, ncrf_run *run, ncrf_error *err)
         if (run && step % SENTENCES_PER_TICK == 0)
             NCRF_TRY(ncrf_run_tick(run, step, steps, err));
         l->rate = RATE * (float)(steps - step) / (float)steps;
-        const size_t at = step % count;
-        const size_t drawn = at + ncrf_random_below(&l->random, count - at);
-        const size_t s = l->order[drawn];
-        l->order[drawn] = l->order[at];
-        l->order[at] = s;
+        const size_t s = ncrf_random_draw(&l->random, l->order, step % count, count);
         if (!show(l, &l->examples.sentences.items[s]))
             return ncrf_fail_memory(err);
         learn_sentence(l, &l->examples.sentences.items[s]);
