@@ -2,13 +2,13 @@
 
 #include <math.h>
 
+#include "train/data/holdout.h"
 #include "train/em/finish.h"
 #include "train/em/mixed_em.h"
 #include "train/em/sweep.h"
 #include "train/em/teach.h"
 #include "train/hmm/hmm.h"
-#include "train/holdout.h"
-#include "train/prepare.h"
+#include "train/prepare/prepare.h"
 
 enum {
     SENTENCES_FOR_AN_EPOCH = 500

@@ -2,7 +2,7 @@
 #ifndef NCRF_TRAIN_FIT_H
 #define NCRF_TRAIN_FIT_H
 
-#include "train/dataset.h"
+#include "train/data/dataset.h"
 
 /* Reads the corpora into the zeroed dataset, and fills a model that has only its method and its
  * kind, rounded as a snapshot holds it. The caller frees both whatever the result. */

@@ -8,11 +8,11 @@
 #include "infer/tagger.h"
 #include "model/snapshot.h"
 #include "train/fit.h"
-#include "train/inherit.h"
 #include "train/judge/gate.h"
 #include "train/judge/score.h"
 #include "train/judge/stored.h"
 #include "train/network/blas.h"
+#include "train/prepare/inherit.h"
 
 typedef struct {
     ncrf_train_options options;

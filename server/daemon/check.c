@@ -7,7 +7,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "daemon/listener.h"
+#include "daemon/http/listener.h"
 
 #define REQUEST "GET /readyz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
 #define READY "HTTP/1.1 200"

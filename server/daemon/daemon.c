@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "daemon/admin.h"
-#include "daemon/http.h"
-#include "daemon/listener.h"
-#include "daemon/watcher.h"
+#include "daemon/admin/admin.h"
+#include "daemon/http/http.h"
+#include "daemon/http/listener.h"
+#include "daemon/models/watcher.h"
 
 typedef struct {
     ncrf_daemon_options options;

@@ -10,7 +10,7 @@
 #include "base/command.h"
 #include "daemon/check.h"
 #include "daemon/daemon.h"
-#include "daemon/json.h"
+#include "daemon/http/json.h"
 
 enum {
     MEBIBYTE = 1024 * 1024

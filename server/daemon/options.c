@@ -2,7 +2,7 @@
 
 #include "base/pool.h"
 #include "base/str.h"
-#include "daemon/cors.h"
+#include "daemon/http/cors.h"
 #include "jobs/queue.h"
 #include "model/store.h"
 

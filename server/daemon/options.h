@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "daemon/token.h"
+#include "daemon/http/token.h"
 #include "infer/tagger.h"
 
 typedef struct {

@@ -2,10 +2,10 @@
 #ifndef NCRF_DAEMON_SERVICE_H
 #define NCRF_DAEMON_SERVICE_H
 
-#include "daemon/batcher.h"
+#include "daemon/batch/batcher.h"
 #include "daemon/metrics.h"
+#include "daemon/models/registry.h"
 #include "daemon/options.h"
-#include "daemon/registry.h"
 
 typedef struct ncrf_admin ncrf_admin;
 

@@ -4,10 +4,10 @@
 
 #include "infer/tokenizer/reading.h"
 #include "support/fuzz.h"
-#include "train/pretrained.h"
+#include "train/prepare/pretrained.h"
+#include "train/prepare/vectors.h"
 #include "train/tokenizer/examples.h"
 #include "train/tokenizer/learn.h"
-#include "train/vectors.h"
 
 enum {
     FIT_ONE_IN = 128

@@ -1,7 +1,7 @@
 /* A snapshot with true checksums, as support/models.h spells it. One that loads must tag. */
 #include <stdlib.h>
 
-#include "daemon/served.h"
+#include "daemon/models/served.h"
 #include "support/fuzz.h"
 #include "support/models.h"
 #include "support/results.h"

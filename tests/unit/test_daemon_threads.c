@@ -4,8 +4,8 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
-#include "daemon/batcher.h"
-#include "daemon/registry.h"
+#include "daemon/batch/batcher.h"
+#include "daemon/models/registry.h"
 #include "support/check.h"
 #include "support/snapshots.h"
 

@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "support/check.h"
 #include "text/vocab.h"
-#include "train/counter.h"
+#include "train/data/counter.h"
 
 enum {
     KEYS = 600,

@@ -4,10 +4,10 @@
 
 #include "model/weights.h"
 #include "support/check.h"
+#include "train/data/ngrams.h"
 #include "train/linear/export.h"
 #include "train/linear/lbfgs.h"
 #include "train/linear/objective.h"
-#include "train/ngrams.h"
 
 enum {
     L = 3,

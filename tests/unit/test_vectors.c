@@ -3,7 +3,7 @@
 
 #include "support/check.h"
 #include "train/network/blas.h"
-#include "train/vectors.h"
+#include "train/prepare/vectors.h"
 
 enum {
     CLASSES = 3,

@@ -6,7 +6,7 @@
 #define NCRF_TRAIN_EM_LOSS_H
 
 #include "lattice/lattice.h"
-#include "train/dataset.h"
+#include "train/data/dataset.h"
 
 typedef struct {
     ncrf_lattice *lattice; /* Prepared with ψ. */

@@ -3,7 +3,7 @@
 #define NCRF_TRAIN_EM_TRAINER_H
 
 #include "lattice/lattice.h"
-#include "train/dataset.h"
+#include "train/data/dataset.h"
 #include "train/recurrent/speller.h"
 
 /* λ while training, unless a setting fixes it. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "train/holdout.h"
+#include "train/data/holdout.h"
 #include "train/judge/relabeling.h"
 #include "train/judge/stored.h"
 

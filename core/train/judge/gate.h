@@ -2,7 +2,7 @@
 #ifndef NCRF_TRAIN_JUDGE_GATE_H
 #define NCRF_TRAIN_JUDGE_GATE_H
 
-#include "train/dataset.h"
+#include "train/data/dataset.h"
 
 /* Compares the candidate with the version that the run's name would serve now. If there is one,
  * *findings is a new object for the manifest, with "passed" and "reason"; otherwise it is NULL. */

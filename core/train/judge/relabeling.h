@@ -4,7 +4,7 @@
 #define NCRF_TRAIN_JUDGE_RELABELING_H
 
 #include "infer/tagger.h"
-#include "train/dataset.h"
+#include "train/data/dataset.h"
 
 typedef struct {
     ncrf_str from, to;   /* The model's tag, and the files'. They point into the tagger. */

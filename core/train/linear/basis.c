@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "train/counter.h"
+#include "train/data/counter.h"
 
 enum {
     MAX_WEIGHTS = 50000000 /* L-BFGS keeps about 80 bytes for each. */

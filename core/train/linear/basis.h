@@ -5,7 +5,7 @@
 #define NCRF_TRAIN_LINEAR_BASIS_H
 
 #include "model/linear.h"
-#include "train/dataset.h"
+#include "train/data/dataset.h"
 
 /* Starts zeroed. Threads may share one that is built. */
 typedef struct {

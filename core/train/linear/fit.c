@@ -4,7 +4,7 @@
 
 #include "model/snapshot.h"
 #include "text/inputs.h"
-#include "train/holdout.h"
+#include "train/data/holdout.h"
 #include "train/linear/export.h"
 #include "train/linear/lbfgs.h"
 #include "train/linear/objective.h"

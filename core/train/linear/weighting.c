@@ -6,8 +6,8 @@
 
 #include "infer/tokenizer/learned.h"
 #include "text/fields.h"
-#include "train/ngrams.h"
-#include "train/source.h"
+#include "train/data/ngrams.h"
+#include "train/data/source.h"
 
 typedef struct {
     ncrf_run *run;

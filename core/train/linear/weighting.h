@@ -2,7 +2,7 @@
 #ifndef NCRF_TRAIN_LINEAR_WEIGHTING_H
 #define NCRF_TRAIN_LINEAR_WEIGHTING_H
 
-#include "train/dataset.h"
+#include "train/data/dataset.h"
 
 /* Writes a weight for each sentence of train; their mean is 1. q comes from the file that the
  * setting `marginal_file` names, or else from the n-grams of train and of the unlabeled text, which

@@ -2,7 +2,7 @@
 #ifndef NCRF_TRAIN_RECURRENT_SKIP_GRAM_H
 #define NCRF_TRAIN_RECURRENT_SKIP_GRAM_H
 
-#include "train/dataset.h"
+#include "train/data/dataset.h"
 
 /* Moves `vectors`, which has a small random row for each word, to predict each word's neighbours
  * in train and in the unlabeled sample. The dataset has been encoded. It runs on one thread, so

@@ -4,7 +4,7 @@
 #define NCRF_TRAIN_SELECT_EXCLUSION_H
 
 #include "text/reader.h"
-#include "train/counter.h"
+#include "train/data/counter.h"
 
 /* Starts zeroed, and ends with ncrf_counter_free(&keys). */
 typedef struct {

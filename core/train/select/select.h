@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "infer/tagger.h"
 #include "text/reader.h"
-#include "train/ngrams.h"
+#include "train/data/ngrams.h"
 
 #define NCRF_STRATEGY_CHOICES "quota|random|uncertainty"
 typedef enum {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "model/model.h"
-#include "train/tally.h"
+#include "train/data/tally.h"
 
 /* Gives a learned tokenizer the words that often carry a period, by a count of forms. */
 ncrf_status ncrf_tokenizer_add_abbreviations(ncrf_model *model, const ncrf_tally *census,

@@ -3,7 +3,7 @@
 #ifndef NCRF_DAEMON_ROUTES_INFERENCE_H
 #define NCRF_DAEMON_ROUTES_INFERENCE_H
 
-#include "daemon/exchange.h"
+#include "daemon/http/exchange.h"
 #include "infer/annotate/request.h"
 
 #define NCRF_INPUT_TENSOR "text"

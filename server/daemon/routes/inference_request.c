@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "daemon/json.h"
+#include "daemon/http/json.h"
 #include "daemon/routes/inference.h"
 #include "text/fields.h"
 

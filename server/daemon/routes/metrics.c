@@ -1,6 +1,6 @@
 /* GET /metrics, in Prometheus's text format. The labels here are constants of ours, so none needs
  * escaping. */
-#include "daemon/router.h"
+#include "daemon/http/router.h"
 #include "daemon/routes/model_metrics.h"
 #include "daemon/routes/routes.h"
 

@@ -2,7 +2,7 @@
 #ifndef NCRF_DAEMON_ROUTES_MODEL_METRICS_H
 #define NCRF_DAEMON_ROUTES_MODEL_METRICS_H
 
-#include "daemon/registry.h"
+#include "daemon/models/registry.h"
 
 void ncrf_metrics_add_models(ncrf_buffer *out, ncrf_registry *registry);
 

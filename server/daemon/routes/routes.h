@@ -1,8 +1,8 @@
-/* The routes' handlers, for the table in router.c, and what they share. */
+/* The routes' handlers, for the table in http/router.c, and what they share. */
 #ifndef NCRF_DAEMON_ROUTES_ROUTES_H
 #define NCRF_DAEMON_ROUTES_ROUTES_H
 
-#include "daemon/admin.h"
+#include "daemon/admin/admin.h"
 
 extern const ncrf_route_steps ncrf_route_tag;
 void ncrf_route_health(ncrf_exchange *exchange);

@@ -2,7 +2,7 @@
 #ifndef NCRF_DAEMON_ROUTES_TAG_COST_H
 #define NCRF_DAEMON_ROUTES_TAG_COST_H
 
-#include "daemon/exchange.h"
+#include "daemon/http/exchange.h"
 
 /* From the size of the body alone: the budget for its JSON tree, and the most memory that it takes
  * until it has been cut into words. */

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/json.h"
-#include "daemon/json.h"
+#include "daemon/http/json.h"
 #include "infer/annotate/annotation.h"
 #include "text/fields.h"
 

@@ -2,7 +2,7 @@
 #ifndef NCRF_DAEMON_ROUTES_TAG_REQUEST_H
 #define NCRF_DAEMON_ROUTES_TAG_REQUEST_H
 
-#include "daemon/exchange.h"
+#include "daemon/http/exchange.h"
 #include "infer/annotate/request.h"
 
 /* Starts zeroed. Its strings lie in the exchange's body, or in `query`. */

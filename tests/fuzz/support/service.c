@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "daemon/json.h"
-#include "daemon/pieces.h"
+#include "daemon/batch/pieces.h"
+#include "daemon/http/json.h"
 #include "daemon/routes/routes.h"
 #include "support/fuzz.h"
 #include "support/models.h"

@@ -3,7 +3,7 @@
 #ifndef NCRF_TESTS_FUZZ_SERVICE_H
 #define NCRF_TESTS_FUZZ_SERVICE_H
 
-#include "daemon/reply.h"
+#include "daemon/http/reply.h"
 
 typedef struct {
     const char *content_type, *json_size; /* Headers; NULL for none. */

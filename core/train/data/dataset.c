@@ -1,0 +1,224 @@
+#include "train/data/dataset.h"
+
+#include <stdlib.h>
+
+#include "train/data/holdout.h"
+#include "train/data/source.h"
+
+enum {
+    NAMED_TAGS = 8,
+    MAX_HINTS = 400 /* Common ones come early, and each costs a column of weights. */
+};
+
+void ncrf_corpus_free(ncrf_corpus *corpus)
+{
+    free(corpus->forms.items);
+    free(corpus->tags.items);
+    free(corpus->hints.items);
+    free(corpus->ends.items);
+    *corpus = (ncrf_corpus){0};
+}
+
+void ncrf_dataset_free(ncrf_dataset *data)
+{
+    ncrf_tally_free(&data->forms);
+    ncrf_vocab_free(&data->tags);
+    ncrf_vocab_free(&data->hints);
+    ncrf_corpus_free(&data->train);
+    ncrf_corpus_free(&data->dev);
+    ncrf_corpus_free(&data->unlabeled);
+    free(data->tuning.items);
+    free(data->judging.items);
+    free(data->encoded.items);
+    ncrf_treebank_free(&data->treebank);
+    json_decref(data->sources);
+    *data = (ncrf_dataset){0};
+}
+
+bool ncrf_corpus_append(ncrf_corpus *corpus, ncrf_example example)
+{
+    for (size_t t = 0; t < example.length; t++)
+        if (!NCRF_PUSH(corpus->forms, example.forms[t]) ||
+            !NCRF_PUSH(corpus->tags, example.tags[t]) ||
+            !NCRF_PUSH(corpus->hints, example.hints[t]))
+            return false;
+    return NCRF_PUSH(corpus->ends, corpus->forms.count);
+}
+
+/* In a row of CoNLL-U, the form is followed by LEMMA, UPOS, XPOS, FEATS and four more columns. */
+static uint32_t hint_of(ncrf_dataset *data, const ncrf_sentence *sentence, size_t t)
+{
+    enum {
+        TABS = 8
+    };
+    const char *tabs[TABS];
+    size_t count = 0;
+    if (!sentence->conllu)
+        return NCRF_NO_TAG;
+    const char *end = sentence->source.data + sentence->source.size;
+    for (const char *at = sentence->tokens[t].data; at < end && *at != '\n' && count < TABS; at++)
+        if (*at == '\t')
+            tabs[count++] = at;
+    if (count < TABS || ncrf_str_is((ncrf_str){tabs[2], (size_t)(tabs[4] - tabs[2])}, "\t_\t_"))
+        return NCRF_NO_TAG;
+    const ncrf_str hint = {tabs[1], (size_t)(tabs[4] - tabs[1])};
+    if (data->hints.count < MAX_HINTS)
+        return ncrf_vocab_add(&data->hints, hint);
+    const uint32_t id = ncrf_vocab_find(&data->hints, hint);
+    return id == NCRF_NONE ? NCRF_NO_TAG : id;
+}
+
+ncrf_status ncrf_dataset_add(ncrf_dataset *data, ncrf_corpus *corpus, const ncrf_sentence *sentence,
+                             ncrf_error *err)
+{
+    for (size_t t = 0; t < sentence->length; t++) {
+        if (t > 0 && t % NCRF_LONGEST_EXAMPLE == 0 && !NCRF_PUSH(corpus->ends, corpus->forms.count))
+            return ncrf_fail_memory(err);
+        uint32_t tag = NCRF_NO_TAG;
+        if (sentence->tags && sentence->tags[t].size)
+            tag = ncrf_vocab_add(&data->tags, sentence->tags[t]);
+        if (data->tags.count > NCRF_MAX_TAGS)
+            return ncrf_fail(err, NCRF_ERR_LIMIT,
+                             "more than %d different tags, which is the limit; is --tag-column "
+                             "the right column?",
+                             NCRF_MAX_TAGS);
+        uint32_t hint = corpus == &data->train ? hint_of(data, sentence, t) : NCRF_NO_TAG;
+        uint32_t form = ncrf_tally_add_form(&data->forms, sentence->tokens[t], 0);
+        if (tag == NCRF_NONE || form == NCRF_NONE || !NCRF_PUSH(corpus->forms, form) ||
+            !NCRF_PUSH(corpus->tags, (ncrf_tag)tag) || hint == NCRF_NONE ||
+            !NCRF_PUSH(corpus->hints, (ncrf_tag)hint))
+            return ncrf_fail_memory(err);
+    }
+    return NCRF_PUSH(corpus->ends, corpus->forms.count) ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+static ncrf_status add_train(void *context, const ncrf_sentence *sentence, ncrf_error *err)
+{
+    ncrf_dataset *data = context;
+    NCRF_TRY(ncrf_treebank_add(&data->treebank, sentence, err));
+    return ncrf_dataset_add(data, &data->train, sentence, err);
+}
+
+static ncrf_status add_dev(void *context, const ncrf_sentence *sentence, ncrf_error *err)
+{
+    ncrf_dataset *data = context;
+    return ncrf_dataset_add(data, &data->dev, sentence, err);
+}
+
+static void renumber(ncrf_corpus *corpus, const ncrf_vocab *from, const ncrf_vocab *to)
+{
+    for (ncrf_tag *tag = corpus->tags.items; tag < corpus->tags.items + corpus->tags.count; tag++)
+        if (*tag != NCRF_NO_TAG)
+            *tag = (ncrf_tag)ncrf_vocab_find(to, ncrf_vocab_get(from, *tag));
+}
+
+static ncrf_status order_tags(ncrf_dataset *data, const ncrf_model *parent, ncrf_error *err)
+{
+    ncrf_tally in_train = {0};
+    ncrf_vocab ordered = {0};
+    bool ok = true;
+    /* With equal counts, the tally's order is byte order. */
+    for (size_t t = 0; ok && t < data->train.tags.count; t++)
+        if (data->train.tags.items[t] != NCRF_NO_TAG)
+            ok = ncrf_tally_add(&in_train, ncrf_vocab_get(&data->tags, data->train.tags.items[t]),
+                                0) != NCRF_NONE;
+    for (size_t y = 0; ok && parent && y < parent->tags.count; y++)
+        ok = ncrf_tally_add(&in_train, ncrf_vocab_get(&parent->tags, y), 0) != NCRF_NONE;
+    ok = ok && ncrf_tally_take(&in_train, 0, SIZE_MAX, &ordered);
+    data->model_tags = ordered.count;
+    ok = ok && ncrf_vocab_add_all(&ordered, &data->tags, data->tags.count);
+    if (ok) {
+        renumber(&data->train, &data->tags, &ordered);
+        renumber(&data->dev, &data->tags, &ordered);
+    }
+    ncrf_tally_free(&in_train);
+    ncrf_vocab_free(&data->tags);
+    data->tags = ordered;
+    if (data->model_tags > NCRF_MAX_TAGS)
+        return ncrf_fail(err, NCRF_ERR_LIMIT, "with the parent's, there are more than %d tags",
+                         NCRF_MAX_TAGS);
+    return ok ? NCRF_OK : ncrf_fail_memory(err);
+}
+
+static void note_unseen_tags(const ncrf_dataset *data, const ncrf_run *run)
+{
+    const size_t unseen = data->tags.count - data->model_tags;
+    ncrf_buffer names = {0};
+    for (size_t i = 0; i < unseen && i < NAMED_TAGS; i++) {
+        ncrf_str tag = ncrf_str_head(ncrf_vocab_get(&data->tags, data->model_tags + i), 64);
+        ncrf_buffer_printf(&names, "%s%.*s", i ? ", " : "", (int)tag.size, tag.data);
+    }
+    if (names.size)
+        ncrf_run_note(run, "dev has tags that train lacks, which count as errors: %.*s%s",
+                      (int)names.size, names.data, unseen > NAMED_TAGS ? " and more" : "");
+    ncrf_buffer_free(&names);
+}
+
+ncrf_status ncrf_dataset_read(ncrf_dataset *data, ncrf_run *run, ncrf_error *err)
+{
+    const ncrf_train_options *options = run->options;
+    data->sources = json_pack("{s[]s[]s[]si}", "train", "dev", "unlabeled", "held_out", 0);
+    if (!data->sources)
+        return ncrf_fail_memory(err);
+    const ncrf_source train = {options->train.items, options->train.count, true, NULL,
+                               json_object_get(data->sources, "train")};
+    NCRF_TRY(ncrf_source_read(&train, run, add_train, data, err));
+    if (options->dev) {
+        const ncrf_source dev = {&options->dev, 1, true, NULL,
+                                 json_object_get(data->sources, "dev")};
+        ncrf_run_step(run, run->progress.stage, run->to, run->to);
+        NCRF_TRY(ncrf_source_read(&dev, run, add_dev, data, err));
+    } else {
+        NCRF_TRY(ncrf_hold_out(data, run, err));
+    }
+    NCRF_TRY(order_tags(data, run->parent, err));
+    for (size_t t = 0; t < data->train.forms.count; t++)
+        data->forms.counts.items[data->train.forms.items[t]]++;
+    ncrf_run_note(run, "train: %zu sentences, %zu tokens, %zu tags; dev: %zu sentences, %zu tokens",
+                  data->train.ends.count, data->train.forms.count, data->model_tags,
+                  data->dev.ends.count, data->dev.forms.count);
+    note_unseen_tags(data, run);
+    return NCRF_OK;
+}
+
+ncrf_status ncrf_dataset_text(const ncrf_dataset *data, ncrf_example example,
+                              ncrf_example_text *text, ncrf_error *err)
+{
+    if (!NCRF_RESERVE(text->memory, 2 * example.length))
+        return ncrf_fail_memory(err);
+    text->tokens = text->memory.items;
+    text->tags = text->tokens + example.length;
+    for (size_t t = 0; t < example.length; t++) {
+        text->tokens[t] = ncrf_vocab_get(&data->forms.strings, example.forms[t]);
+        text->tags[t] = example.tags[t] == NCRF_NO_TAG
+                            ? ncrf_str_of("")
+                            : ncrf_vocab_get(&data->tags, example.tags[t]);
+    }
+    return NCRF_OK;
+}
+
+static uint32_t add_recased(ncrf_dataset *data, const ncrf_spelling *spelling, bool upper)
+{
+    char text[NCRF_SPELLING_BYTES];
+    return ncrf_tally_add_form(&data->forms, ncrf_spelling_recase(spelling, upper, text), 0);
+}
+
+ncrf_status ncrf_dataset_encode(ncrf_dataset *data, const ncrf_model *model, ncrf_error *err)
+{
+    const size_t read = data->forms.strings.count;
+    /* The loop also reaches the spellings that it adds. */
+    for (uint32_t id = 0; id < data->forms.strings.count; id++) {
+        ncrf_form form = {.lower = id, .upper = id};
+        ncrf_str text = ncrf_vocab_get(&data->forms.strings, id);
+        ncrf_token_encode(&model->words, &model->features, text, &form.token);
+        if (id < read) {
+            ncrf_spelling spelling;
+            ncrf_spell(text, &spelling);
+            form.lower = add_recased(data, &spelling, false);
+            form.upper = add_recased(data, &spelling, true);
+        }
+        if (form.lower == NCRF_NONE || form.upper == NCRF_NONE || !NCRF_PUSH(data->encoded, form))
+            return ncrf_fail_memory(err);
+    }
+    return NCRF_OK;
+}

@@ -1,0 +1,90 @@
+/* The sentences that training holds in memory, as ids. */
+#ifndef NCRF_TRAIN_DATA_DATASET_H
+#define NCRF_TRAIN_DATA_DATASET_H
+
+#include "text/features.h"
+#include "text/treebank.h"
+#include "train/data/tally.h"
+#include "train/run.h"
+
+#define NCRF_NO_TAG ((ncrf_tag)UINT16_MAX)
+
+/* A file with no sentence breaks must not become one gradient step, so longer ones are cut. */
+enum {
+    NCRF_LONGEST_EXAMPLE = 256
+};
+
+typedef struct {
+    NCRF_ARRAY(uint32_t) forms;
+    NCRF_ARRAY(ncrf_tag) tags;  /* Beside each form; NCRF_NO_TAG where not known. */
+    NCRF_ARRAY(ncrf_tag) hints; /* Likewise: the label of the auxiliary loss. */
+    NCRF_ARRAY(size_t) ends;    /* Of each sentence. */
+} ncrf_corpus;
+
+/* One sentence of a corpus; never empty. */
+typedef struct {
+    const uint32_t *forms;
+    const ncrf_tag *tags, *hints;
+    size_t length;
+} ncrf_example;
+
+static inline ncrf_example ncrf_corpus_get(const ncrf_corpus *corpus, size_t sentence)
+{
+    size_t start = sentence ? corpus->ends.items[sentence - 1] : 0;
+    return (ncrf_example){corpus->forms.items + start, corpus->tags.items + start,
+                          corpus->hints.items + start, corpus->ends.items[sentence] - start};
+}
+
+bool ncrf_corpus_append(ncrf_corpus *corpus, ncrf_example example); /* False without memory. */
+void ncrf_corpus_free(ncrf_corpus *corpus);                         /* Leaves it zeroed. */
+
+typedef NCRF_ARRAY(size_t) ncrf_sentence_list;
+
+/* A form as the model reads it, and its other spellings. */
+typedef struct {
+    ncrf_token token;
+    uint32_t lower, upper;
+} ncrf_form;
+
+/* Starts zeroed. */
+typedef struct {
+    ncrf_tally forms; /* Of all three corpora, with their counts in train. */
+    ncrf_vocab tags;  /* Train's in byte order, which are the model's; then those only in dev. */
+    size_t model_tags;
+    ncrf_vocab hints; /* The combinations of UPOS, XPOS and FEATS in train. */
+    ncrf_corpus train, dev;
+    /* Half of dev chooses the epoch and the settings. The rest, less any in train, is the gate's.
+     */
+    ncrf_sentence_list tuning, judging;
+    ncrf_corpus unlabeled;         /* A sample of bounded size. */
+    NCRF_ARRAY(ncrf_form) encoded; /* For each form, once the model has its vocabulary. */
+    ncrf_treebank treebank; /* Train with its raw text, until the tokenizer has been learned. */
+    json_t *sources;        /* The manifest's account of the files. */
+} ncrf_dataset;
+
+/* Reads train and dev, or holds dev out of train. The tags take in those of the run's parent. */
+ncrf_status ncrf_dataset_read(ncrf_dataset *data, ncrf_run *run, ncrf_error *err);
+void ncrf_dataset_free(ncrf_dataset *data);
+
+/* Adds a sentence to one of the dataset's corpora. */
+ncrf_status ncrf_dataset_add(ncrf_dataset *data, ncrf_corpus *corpus, const ncrf_sentence *sentence,
+                             ncrf_error *err);
+
+/* Fills `encoded`, after the last sentence has been added. */
+ncrf_status ncrf_dataset_encode(ncrf_dataset *data, const ncrf_model *model, ncrf_error *err);
+
+static inline uint32_t ncrf_dataset_word(const ncrf_dataset *data, uint32_t form)
+{
+    return data->encoded.items[form].token.word;
+}
+
+/* A sentence as strings again. Starts zeroed, and ends with free(memory.items). */
+typedef struct {
+    ncrf_str *tokens, *tags; /* A tag that is not known is empty. */
+    NCRF_ARRAY(ncrf_str) memory;
+} ncrf_example_text;
+
+ncrf_status ncrf_dataset_text(const ncrf_dataset *data, ncrf_example example,
+                              ncrf_example_text *text, ncrf_error *err);
+
+#endif

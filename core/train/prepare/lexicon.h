@@ -1,0 +1,14 @@
+/* Chooses a model's vocabularies from counts of the text. Dev text has no part in them. */
+#ifndef NCRF_TRAIN_PREPARE_LEXICON_H
+#define NCRF_TRAIN_PREPARE_LEXICON_H
+
+#include "train/data/dataset.h"
+
+/* Fills the model's tags, words and forms, and its encoder's vocabularies. `census` counts the
+ * forms of train and of the unlabeled text. Gives how many words, with word 0, are labeled.
+ * All that `parent` has, if there is one, is kept, and its features keep their ids. */
+ncrf_status ncrf_lexicon_choose(const ncrf_train_options *options, const ncrf_dataset *data,
+                                const ncrf_tally *census, const ncrf_model *parent,
+                                ncrf_model *model, size_t *labeled_words, ncrf_error *err);
+
+#endif

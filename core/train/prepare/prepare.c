@@ -1,0 +1,278 @@
+/* Unlabeled text goes by twice and is never held whole: once to count its words, and once to count
+ * their neighbours and to draw the sample that the EM steps take their sentences from. */
+#include "train/prepare/prepare.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "infer/tokenizer/learned.h"
+#include "train/data/holdout.h"
+#include "train/data/source.h"
+#include "train/network/weights.h"
+#include "train/prepare/inherit.h"
+#include "train/prepare/lexicon.h"
+#include "train/prepare/pretrained.h"
+#include "train/prepare/vectors.h"
+#include "train/recurrent/skip_gram.h"
+#include "train/tokenizer/abbreviations.h"
+#include "train/tokenizer/learn.h"
+
+enum {
+    SAMPLE_FLOOR = 1000000 /* Tokens in the sample, however little labeled text there is. */
+};
+
+typedef struct {
+    ncrf_run *run;
+    ncrf_dataset *data;
+    ncrf_model *model;
+    ncrf_tokenizer *tokenizer;
+    ncrf_tally census;
+    size_t unlabeled_tokens, labeled_words;
+    ncrf_neighbours neighbours;
+    ncrf_pretrained pretrained;
+    double sample_share;
+    ncrf_example_text text;
+} preparation;
+
+static ncrf_status read_unlabeled(preparation *p, json_t *record, ncrf_sentence_visitor visit,
+                                  ncrf_error *err)
+{
+    const ncrf_text_list *paths = &p->run->options->unlabeled;
+    const ncrf_source source = {paths->items, paths->count, false, p->tokenizer, record};
+    return ncrf_source_read(&source, p->run, visit, p, err);
+}
+
+/* A parent's tokenizer has seen a whole treebank, so a few new sentences do not replace it. */
+static ncrf_status make_tokenizer(preparation *p, ncrf_error *err)
+{
+    const ncrf_model *parent = p->run->parent;
+    if (!parent || !ncrf_model_has_tokenizer(parent))
+        NCRF_TRY(ncrf_tokenizer_learn(p->run, &p->data->treebank, p->model, err));
+    else if (!ncrf_model_copy_tokenizer(p->model, parent))
+        return ncrf_fail_memory(err);
+    ncrf_treebank_free(&p->data->treebank);
+    return ncrf_tokenizer_build(p->model, &p->tokenizer, err);
+}
+
+static ncrf_status count_words(void *context, const ncrf_sentence *sentence, ncrf_error *err)
+{
+    preparation *p = context;
+    p->unlabeled_tokens += sentence->length;
+    for (size_t t = 0; t < sentence->length; t++)
+        if (ncrf_tally_add_form(&p->census, sentence->tokens[t], 1) == NCRF_NONE)
+            return ncrf_fail_memory(err);
+    return NCRF_OK;
+}
+
+static ncrf_status choose_vocabulary(preparation *p, ncrf_error *err)
+{
+    const ncrf_tally *forms = &p->data->forms;
+    for (size_t id = 0; id < forms->strings.count; id++)
+        if (forms->counts.items[id] &&
+            ncrf_tally_add(&p->census, ncrf_vocab_get(&forms->strings, id),
+                           forms->counts.items[id]) == NCRF_NONE)
+            return ncrf_fail_memory(err);
+    NCRF_TRY(read_unlabeled(p, json_object_get(p->data->sources, "unlabeled"), count_words, err));
+    NCRF_TRY(ncrf_lexicon_choose(p->run->options, p->data, &p->census, p->run->parent, p->model,
+                                 &p->labeled_words, err));
+    NCRF_TRY(ncrf_tokenizer_add_abbreviations(p->model, &p->census, err));
+    ncrf_tally_free(&p->census);
+    return NCRF_OK;
+}
+
+static ncrf_status read_pretrained(preparation *p, ncrf_error *err)
+{
+    ncrf_train_options *options = p->run->options;
+    if (!options->vectors)
+        return NCRF_OK;
+    NCRF_TRY(ncrf_pretrained_read(&p->pretrained, p->run, &p->model->words, p->data->sources, err));
+    if (p->model->kind != NCRF_ENCODER_WINDOW)
+        options->embedding_size = p->pretrained.vectors.cols;
+    return NCRF_OK;
+}
+
+static ncrf_status count_and_sample(void *context, const ncrf_sentence *sentence, ncrf_error *err)
+{
+    preparation *p = context;
+    if (p->model->kind == NCRF_ENCODER_WINDOW)
+        NCRF_TRY(ncrf_neighbours_add(&p->neighbours, sentence->tokens, sentence->length, err));
+    /* A file with no line breaks is one sentence, and must not be taken or left whole. */
+    for (size_t from = 0; from < sentence->length; from += NCRF_LONGEST_EXAMPLE) {
+        if (ncrf_random_unit(&p->run->random) >= p->sample_share)
+            continue;
+        ncrf_sentence piece = {.tokens = sentence->tokens + from,
+                               .length = ncrf_min(sentence->length - from, NCRF_LONGEST_EXAMPLE)};
+        NCRF_TRY(ncrf_dataset_add(p->data, &p->data->unlabeled, &piece, err));
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status count_neighbours(preparation *p, ncrf_error *err)
+{
+    const ncrf_dataset *data = p->data;
+    NCRF_TRY(ncrf_neighbours_init(&p->neighbours, p->model, err));
+    for (size_t s = 0; s < data->train.ends.count; s++) {
+        ncrf_example example = ncrf_corpus_get(&data->train, s);
+        NCRF_TRY(ncrf_dataset_text(data, example, &p->text, err));
+        NCRF_TRY(ncrf_neighbours_add(&p->neighbours, p->text.tokens, example.length, err));
+    }
+    return NCRF_OK;
+}
+
+static ncrf_status draw_sample(preparation *p, ncrf_error *err)
+{
+    const ncrf_dataset *data = p->data;
+    const ncrf_train_options *options = p->run->options;
+    const bool window = p->model->kind == NCRF_ENCODER_WINDOW;
+    if (p->unlabeled_tokens == 0)
+        return NCRF_OK;
+    double wanted = fmax((double)options->sample_epochs * options->unlabeled_ratio *
+                             (double)data->train.forms.count,
+                         SAMPLE_FLOOR);
+    if (options->method != NCRF_METHOD_NCRF || !window || p->run->parent || options->teachers)
+        p->sample_share = wanted / (double)p->unlabeled_tokens;
+    NCRF_TRY(read_unlabeled(p, NULL, count_and_sample, err));
+    ncrf_run_note(p->run, "unlabeled: %zu tokens%s draws on %zu of them", p->unlabeled_tokens,
+                  window ? " for the word vectors; EM" : "; training", data->unlabeled.forms.count);
+    return NCRF_OK;
+}
+
+/* Puts the file's vectors into `table`, from column `first` on. */
+static void copy_pretrained(const preparation *p, const ncrf_matrix *table, size_t first)
+{
+    const ncrf_matrix *given = &p->pretrained.vectors;
+    size_t labeled = 0;
+    for (size_t x = 0; x < given->rows; x++) {
+        if (ncrf_all_zero(ncrf_row(given, x), given->cols))
+            continue;
+        memcpy(ncrf_row(table, x) + first, ncrf_row(given, x), given->cols * sizeof(float));
+        labeled += x < p->labeled_words;
+    }
+    if (given->rows)
+        ncrf_run_note(p->run, "vectors: %zu dimensions, for %zu of the %zu labeled words",
+                      given->cols, labeled, p->labeled_words - 1);
+}
+
+/* The window encoder's frozen input: the vector from counts, and then any from the file. */
+static ncrf_status make_vectors(preparation *p, ncrf_error *err)
+{
+    const ncrf_model *parent = p->run->parent;
+    const size_t counted = p->run->options->vector_size + 1;
+    const size_t given = p->pretrained.vectors.cols;
+    const size_t spare = parent ? parent->encoder.vectors.cols - counted : given;
+    if (given > 0 && given != spare)
+        return ncrf_fail(
+            err, NCRF_ERR_USAGE,
+            "--vectors has %zu dimensions, and the model of --init took %zu from a file", given,
+            spare);
+    if (counted + spare > NCRF_MAX_WIDTH)
+        return ncrf_fail(
+            err, NCRF_ERR_LIMIT,
+            "vector_size and the %zu dimensions of --vectors must add up to less than %d", spare,
+            NCRF_MAX_WIDTH);
+    NCRF_TRY(ncrf_vectors_learn(&p->neighbours, p->run, spare, p->model, err));
+    copy_pretrained(p, &p->model->encoder.vectors, counted);
+    return NCRF_OK;
+}
+
+/* The recurrent encoders' word embeddings start from the file, or else from skip-gram. */
+static ncrf_status start_embeddings(const preparation *p, ncrf_error *err)
+{
+    const ncrf_matrix *embeddings = &p->model->encoder.word_embeddings;
+    copy_pretrained(p, embeddings, 0);
+    return p->run->options->vectors ? NCRF_OK : ncrf_skip_gram(p->data, p->run, embeddings, err);
+}
+
+/* θ needs counts for the words that the labeled text lacks. Those that it has once are the most
+ * like them, so they also count for the unknown word. Until the first E step, each unlabeled word
+ * has one count, shared out as the unknown word's are. */
+static void count_unknown_words(const ncrf_decoder *decoder)
+{
+    const size_t L = decoder->labeled.cols;
+    float *unknown = decoder->labeled.values;
+    float singles = 0;
+    for (size_t x = 1; x < decoder->labeled.rows; x++) {
+        float count = 0;
+        for (size_t y = 0; y < L; y++)
+            count += ncrf_row(&decoder->labeled, x)[y];
+        if (count == 1) {
+            ncrf_add(unknown, ncrf_row(&decoder->labeled, x), L);
+            singles++;
+        }
+    }
+    for (size_t x = decoder->labeled.rows; singles > 0 && x < decoder->expected.rows; x++)
+        for (size_t y = 0; y < L; y++)
+            ncrf_row(&decoder->expected, x)[y] = unknown[y] / singles;
+}
+
+/* Algorithm 2, lines 1 and 2: θ from the labeled counts, and the encoder at random. */
+static ncrf_status initialize(const preparation *p, ncrf_error *err)
+{
+    const ncrf_train_options *options = p->run->options;
+    ncrf_model *model = p->model;
+    ncrf_arena *arena = &model->arena;
+    const size_t L = model->tags.count;
+    model->decoder = (ncrf_decoder){.kind = options->decoder,
+                                    .gate = options->decoder_gate,
+                                    .smoothing = options->decoder_smoothing,
+                                    .labeled = ncrf_matrix_new(arena, p->labeled_words, L),
+                                    .expected = ncrf_matrix_new(arena, model->words.count, L)};
+    const ncrf_weights weights = ncrf_weights_draw(arena, model, options, &p->run->random);
+    if (arena->failed)
+        return ncrf_fail_memory(err);
+    ncrf_weights_give(&weights, model);
+
+    const ncrf_corpus *train = &p->data->train;
+    for (size_t t = 0; t < train->forms.count; t++) {
+        uint32_t word = ncrf_dataset_word(p->data, train->forms.items[t]);
+        if (train->tags.items[t] != NCRF_NO_TAG)
+            ncrf_row(&model->decoder.labeled, word)[train->tags.items[t]]++;
+    }
+    if (p->run->parent)
+        ncrf_inherit_weights(p->run->parent, model);
+    else if (options->decoder == NCRF_DECODER_GENERATIVE)
+        count_unknown_words(&model->decoder);
+    return NCRF_OK;
+}
+
+static ncrf_status prepare(preparation *p, ncrf_error *err)
+{
+    ncrf_run *run = p->run;
+    const bool unlabeled = run->options->unlabeled.count > 0;
+    const double labeled_share = unlabeled ? 0.2 : 1;
+    ncrf_run_step(run, NCRF_STAGE_READING, 0, labeled_share / 4);
+    NCRF_TRY(ncrf_dataset_read(p->data, run, err));
+    NCRF_TRY(ncrf_share_dev(p->data, run->parent, p->model, err));
+    ncrf_run_step(run, NCRF_STAGE_READING, labeled_share / 4, labeled_share);
+    NCRF_TRY(make_tokenizer(p, err));
+    ncrf_run_step(run, NCRF_STAGE_READING, labeled_share, 1);
+    NCRF_TRY(choose_vocabulary(p, err));
+
+    ncrf_run_step(run, NCRF_STAGE_READING, 1, 1);
+    NCRF_TRY(read_pretrained(p, err));
+
+    const bool window = p->model->kind == NCRF_ENCODER_WINDOW;
+    const double counting_share = unlabeled && window ? 0.7 : 0;
+    ncrf_run_step(run, NCRF_STAGE_VECTORS, 0, counting_share);
+    if (window)
+        NCRF_TRY(count_neighbours(p, err));
+    NCRF_TRY(draw_sample(p, err));
+    ncrf_run_step(run, NCRF_STAGE_VECTORS, counting_share, 1);
+    if (window)
+        NCRF_TRY(make_vectors(p, err));
+    NCRF_TRY(ncrf_dataset_encode(p->data, p->model, err));
+    NCRF_TRY(initialize(p, err));
+    return p->model->recurrent.letters.rows ? start_embeddings(p, err) : NCRF_OK;
+}
+
+ncrf_status ncrf_prepare(ncrf_run *run, ncrf_dataset *data, ncrf_model *model, ncrf_error *err)
+{
+    preparation p = {.run = run, .data = data, .model = model};
+    ncrf_status status = prepare(&p, err);
+    ncrf_tokenizer_free(p.tokenizer);
+    ncrf_tally_free(&p.census);
+    ncrf_neighbours_free(&p.neighbours);
+    free(p.pretrained.memory.items);
+    free(p.text.memory.items);
+    return status;
+}

@@ -1,0 +1,53 @@
+#include "daemon/http/acceptor.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+enum {
+    PAUSE_MILLISECONDS = 10
+};
+
+/* False if there is no room for a connection, by our limit or by the system's. */
+static bool accept_one(const ncrf_acceptor *acceptor)
+{
+    if (*acceptor->connections >= acceptor->limit)
+        return false;
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+    int fd =
+        accept4(acceptor->listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd < 0)
+        return errno == EAGAIN || errno == ECONNABORTED;
+    /* Open descriptors lie close together, so this is even. The daemon closes it on failure. */
+    struct MHD_Daemon *daemon = acceptor->daemons[(size_t)fd % acceptor->daemon_count];
+    return MHD_add_connection(daemon, fd, (struct sockaddr *)&peer, size) == MHD_YES;
+}
+
+static void *accept_all(void *context)
+{
+    const ncrf_acceptor *acceptor = context;
+    struct pollfd listener = {.fd = acceptor->listener, .events = POLLIN};
+    while (acceptor->running)
+        if (poll(&listener, 1, -1) < 0 || (acceptor->running && !accept_one(acceptor)))
+            (void)poll(NULL, 0, PAUSE_MILLISECONDS);
+    return NULL;
+}
+
+ncrf_status ncrf_acceptor_start(ncrf_acceptor *acceptor, ncrf_error *err)
+{
+    acceptor->running = true;
+    errno = pthread_create(&acceptor->thread, NULL, accept_all, acceptor);
+    if (errno == 0)
+        return NCRF_OK;
+    acceptor->running = false;
+    return ncrf_fail_errno(err, "cannot start to accept connections");
+}
+
+void ncrf_acceptor_stop(ncrf_acceptor *acceptor)
+{
+    if (!atomic_exchange(&acceptor->running, false))
+        return;
+    shutdown(acceptor->listener, SHUT_RDWR); /* Ends the thread's poll. */
+    pthread_join(acceptor->thread, NULL);
+}

@@ -1,0 +1,334 @@
+#include "daemon/http/http.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "daemon/http/acceptor.h"
+#include "daemon/http/router.h"
+#include "daemon/http/warden.h"
+
+enum {
+    /* Past max_connections, this many more are accepted so as to be told, and for probes. */
+    SPARE_CONNECTIONS = 128,
+    SPARE_SECONDS = 2,
+    OWN_DESCRIPTORS = 32, /* Besides two for each thread. */
+};
+
+struct ncrf_http {
+    ncrf_service *service;
+    struct MHD_Daemon **daemons; /* One for each thread. */
+    ncrf_acceptor acceptor;
+    ncrf_warden *warden;
+    size_t max_connections; /* The setting, or what the limit on open files leaves. */
+    atomic_bool turning_away;
+    atomic_size_t unanswered;
+};
+
+typedef enum {
+    WELCOME,
+    TOO_MANY,
+    TOO_LATE
+} admission;
+
+/* One connection, and the request that is in progress on it. */
+typedef struct {
+    ncrf_ward ward;
+    admission admission;
+    bool unread_body; /* It was refused before its body came. */
+    bool in_request;
+    double started;
+    const ncrf_route *route; /* NULL until the headers are in. */
+    ncrf_exchange exchange;
+} client;
+
+static void await_client(const ncrf_http *http, client *self, ncrf_wait wait, double now)
+{
+    const ncrf_daemon_options *options = http->service->options;
+    double seconds = wait == NCRF_WAIT_IDLE ? options->idle_timeout : options->client_timeout;
+    if (self->admission != WELCOME)
+        seconds = fmin(seconds, SPARE_SECONDS);
+    ncrf_ward_wait(&self->ward, wait, now + seconds);
+}
+
+static client *open_client(ncrf_http *http, struct MHD_Connection *connection)
+{
+    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    client *self = calloc(1, sizeof *self);
+    if (!self) {
+        shutdown(fd, SHUT_RDWR);
+        return NULL;
+    }
+    if (++http->service->metrics.connections > http->max_connections)
+        self->admission = TOO_MANY;
+    if (http->turning_away)
+        self->admission = TOO_LATE;
+    self->ward.fd = fd;
+    await_client(http, self, NCRF_WAIT_REQUEST, ncrf_now());
+    ncrf_warden_add(http->warden, &self->ward);
+    return self;
+}
+
+static void end_request(ncrf_http *http, client *self)
+{
+    if (!self || !self->in_request)
+        return;
+    ncrf_exchange_end(&self->exchange);
+    self->in_request = false;
+    if (self->admission == WELCOME)
+        http->unanswered--;
+    await_client(http, self, NCRF_WAIT_IDLE, ncrf_now());
+}
+
+static void close_client(ncrf_http *http, client *self)
+{
+    end_request(http, self);
+    ncrf_warden_remove(http->warden, &self->ward);
+    if (self->unread_body)
+        ncrf_warden_linger(http->warden, self->ward.fd);
+    http->service->metrics.connections--;
+    free(self);
+}
+
+static void on_connection(void *http, struct MHD_Connection *connection, void **context,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *context = open_client(http, connection);
+    else if (*context)
+        close_client(http, *context);
+}
+
+/* Gives the context of the callbacks that follow. */
+static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection)
+{
+    (void)target;
+    ncrf_http *http = context;
+    client *self =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    if (!self)
+        return NULL;
+    self->exchange = (ncrf_exchange){.service = http->service, .connection = connection};
+    self->route = NULL;
+    self->in_request = true;
+    self->started = ncrf_now();
+    if (self->admission == WELCOME)
+        http->unanswered++;
+    await_client(http, self, NCRF_WAIT_REQUEST, self->started);
+    return self;
+}
+
+static void on_complete(void *http, struct MHD_Connection *connection, void **context,
+                        enum MHD_RequestTerminationCode code)
+{
+    (void)connection;
+    (void)code;
+    end_request(http, *context);
+}
+
+/* A decoded NUL would cut the path short, and make it match a route that it does not name. */
+static size_t on_escapes(void *context, struct MHD_Connection *connection, char *text)
+{
+    (void)context;
+    (void)connection;
+    return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
+}
+
+static enum MHD_Result send_reply(ncrf_http *http, client *self)
+{
+    ncrf_service *service = http->service;
+    ncrf_reply *reply = &self->exchange.reply;
+    ncrf_exchange_keep_reply(&self->exchange);
+    bool last = service->draining || self->admission != WELCOME;
+    enum MHD_Result result = ncrf_reply_send(reply, self->exchange.connection, last);
+
+    double now = ncrf_now();
+    await_client(http, self, NCRF_WAIT_READER, now);
+    ncrf_metrics_count_reply(&service->metrics.routes[self->route - ncrf_routes], reply->status,
+                             now - self->started);
+    NCRF_LOG(service->log, DEBUG, "request", NCRF_LOG_TEXT("route", self->route->path),
+             NCRF_LOG_NUMBER("status", reply->status), NCRF_LOG_NUMBER("bytes", reply->body.size),
+             NCRF_LOG_NUMBER("seconds", now - self->started));
+    return result;
+}
+
+static void check_admission(const ncrf_http *http, client *self)
+{
+    ncrf_reply *reply = &self->exchange.reply;
+    if (self->admission == TOO_MANY)
+        ncrf_reply_problem(reply, MHD_HTTP_SERVICE_UNAVAILABLE,
+                           "the server is busy: it is at max_connections, %zu",
+                           http->max_connections);
+    else if (self->admission == TOO_LATE)
+        ncrf_reply_problem(reply, MHD_HTTP_SERVICE_UNAVAILABLE, "the server is shutting down");
+}
+
+typedef struct {
+    size_t count; /* Of the headers that say where the body ends. */
+    size_t length;
+    bool unknown_coding;
+} framing;
+
+static enum MHD_Result on_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                 const char *value)
+{
+    (void)kind;
+    framing *found = context;
+    if (strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0) {
+        found->count++;
+        found->length = strtoull(value, NULL, 10);
+    } else if (strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0) {
+        found->count++;
+        found->unknown_coding = strcasecmp(value, "chunked") != 0;
+    }
+    return MHD_YES;
+}
+
+/* A reply at this point ends the connection, so it is given only to spare the client an upload, or
+ * where a proxy might see the body end elsewhere: libmicrohttpd would guess. */
+static enum MHD_Result read_headers(ncrf_http *http, client *self, const char *method,
+                                    const char *path)
+{
+    ncrf_exchange *exchange = &self->exchange;
+    self->route = ncrf_route_find(exchange, method, path);
+    if (self->route->method && !self->route->probe)
+        check_admission(http, self);
+    framing body = {0};
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, on_header, &body);
+    const bool ambiguous = body.count > 1 || body.unknown_coding;
+    if (ambiguous)
+        ncrf_reply_problem(&exchange->reply, MHD_HTTP_BAD_REQUEST,
+                           "a body needs one Content-Length, or else Transfer-Encoding: chunked");
+    if (!exchange->reply.status)
+        ncrf_exchange_check_size(exchange, body.length);
+    self->unread_body = ambiguous || (exchange->reply.status && body.length > NCRF_SMALL_BODY);
+    return self->unread_body ? send_reply(http, self) : MHD_YES;
+}
+
+/* Called for the headers, for each part of the body, at its end, and again after a resume. */
+static enum MHD_Result on_request(void *http, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *data,
+                                  size_t *size, void **context)
+{
+    (void)connection;
+    (void)version;
+    client *self = *context;
+    if (!self)
+        return MHD_NO;
+    if (!self->route)
+        return read_headers(http, self, method, path);
+    ncrf_exchange *exchange = &self->exchange;
+    if (*size) {
+        ncrf_exchange_receive(exchange, data, *size);
+        *size = 0;
+        return MHD_YES;
+    }
+    ncrf_ward_wait(&self->ward, NCRF_WAIT_NONE, INFINITY);
+    if (!exchange->reply.status && self->route->answer)
+        self->route->answer(exchange);
+    else if (!exchange->reply.status && !ncrf_exchange_run(exchange))
+        return MHD_YES;
+    return send_reply(http, self);
+}
+
+/* Connections must never take the descriptors that a reload needs. */
+static size_t allow_connections(const ncrf_service *service)
+{
+    size_t wanted = service->options->max_connections;
+    size_t reserved =
+        SPARE_CONNECTIONS + NCRF_MAX_LINGERING + OWN_DESCRIPTORS + 2 * service->options->threads;
+    struct rlimit files = {0};
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= wanted + reserved)
+        return wanted;
+    size_t allowed = ncrf_max(files.rlim_cur, reserved + 1) - reserved;
+    NCRF_LOG(service->log, WARNING, "connections_limited",
+             NCRF_LOG_NUMBER("max_connections", allowed),
+             NCRF_LOG_NUMBER("open_files_limit", files.rlim_cur));
+    return allowed;
+}
+
+/* libmicrohttpd's own log stays off: its messages quote what clients sent. Its own pool of
+ * threads is not promised to work without a listening socket. */
+static struct MHD_Daemon *start_daemon(ncrf_http *http)
+{
+    unsigned flags = (unsigned)MHD_USE_EPOLL_INTERNAL_THREAD | (unsigned)MHD_ALLOW_SUSPEND_RESUME |
+                     (unsigned)MHD_USE_NO_LISTEN_SOCKET;
+    // clang-format off
+    return MHD_start_daemon(
+        flags, 0, NULL, NULL, on_request, http,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* The acceptor keeps ours. */
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
+        MHD_OPTION_URI_LOG_CALLBACK, on_request_line, http,
+        MHD_OPTION_UNESCAPE_CALLBACK, on_escapes, http,
+        MHD_OPTION_NOTIFY_COMPLETED, on_complete, http,
+        MHD_OPTION_END);
+    // clang-format on
+}
+
+static ncrf_status start(ncrf_http *http, int listener, ncrf_error *err)
+{
+    NCRF_TRY(ncrf_warden_new(&http->warden, err));
+    const size_t threads = http->service->options->threads;
+    http->daemons = calloc(threads, sizeof(struct MHD_Daemon *));
+    if (!http->daemons)
+        return ncrf_fail_memory(err);
+    for (size_t i = 0; i < threads; i++) {
+        http->daemons[i] = start_daemon(http);
+        if (!http->daemons[i])
+            return ncrf_fail_errno(err, "cannot start the HTTP server");
+    }
+    http->acceptor = (ncrf_acceptor){.listener = listener,
+                                     .daemons = http->daemons,
+                                     .daemon_count = threads,
+                                     .connections = &http->service->metrics.connections,
+                                     .limit = http->max_connections + SPARE_CONNECTIONS};
+    return ncrf_acceptor_start(&http->acceptor, err);
+}
+
+ncrf_status ncrf_http_start(ncrf_service *service, int listener, ncrf_http **out, ncrf_error *err)
+{
+    *out = NULL;
+    ncrf_http *http = calloc(1, sizeof *http);
+    if (!http)
+        return ncrf_fail_memory(err);
+    http->service = service;
+    http->max_connections = allow_connections(service);
+    ncrf_status status = start(http, listener, err);
+    if (status == NCRF_OK)
+        *out = http;
+    else
+        ncrf_http_stop(http);
+    return status;
+}
+
+void ncrf_http_patrol(ncrf_http *http, int wake_fd)
+{
+    http->service->metrics.timeouts += ncrf_warden_patrol(http->warden, wake_fd);
+}
+
+void ncrf_http_turn_away(ncrf_http *http)
+{
+    http->turning_away = true;
+}
+
+size_t ncrf_http_unanswered(const ncrf_http *http)
+{
+    return http->unanswered;
+}
+
+void ncrf_http_stop(ncrf_http *http)
+{
+    if (!http)
+        return;
+    ncrf_acceptor_stop(&http->acceptor);
+    /* libmicrohttpd aborts if it is stopped while a connection is suspended. */
+    ncrf_batcher_close(http->service->batcher);
+    for (size_t i = 0; http->daemons && i < http->service->options->threads && http->daemons[i];
+         i++)
+        MHD_stop_daemon(http->daemons[i]);
+    free(http->daemons);
+    ncrf_warden_free(http->warden);
+    free(http);
+}

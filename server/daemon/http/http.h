@@ -1,0 +1,25 @@
+/* The HTTP server: libmicrohttpd's callbacks, from a new connection to its last reply. */
+#ifndef NCRF_DAEMON_HTTP_HTTP_H
+#define NCRF_DAEMON_HTTP_HTTP_H
+
+#include "daemon/service.h"
+
+typedef struct ncrf_http ncrf_http;
+
+/* Starts to serve on the listening socket, which must stay open until the server stops. */
+ncrf_status ncrf_http_start(ncrf_service *service, int listener, ncrf_http **out, ncrf_error *err);
+
+/* Holds clients to their deadlines for a tenth of a second, or until `wake_fd` is readable. The
+ * owner calls it over and over. */
+void ncrf_http_patrol(ncrf_http *http, int wake_fd);
+
+/* From now on, new connections are served only by the probe routes. */
+void ncrf_http_turn_away(ncrf_http *http);
+
+/* The requests in progress on connections that are not being turned away. */
+size_t ncrf_http_unanswered(const ncrf_http *http);
+
+/* Closes the service's batcher, then every connection. Accepts NULL. */
+void ncrf_http_stop(ncrf_http *http);
+
+#endif

@@ -1,0 +1,21 @@
+/* Parses request bodies with jansson, in an arena with a budget. */
+#ifndef NCRF_DAEMON_HTTP_JSON_H
+#define NCRF_DAEMON_HTTP_JSON_H
+
+#include <jansson.h>
+
+#include "infer/annotate/request.h"
+
+/* Installs jansson's allocator hooks for the process. Call it before any thread starts. Outside
+ * ncrf_json_read they are plain malloc and free. */
+void ncrf_json_install(void);
+
+/* The tree dies when the reader returns. It must not be changed or have its counts touched. */
+typedef ncrf_status (*ncrf_json_reader)(json_t *root, void *context, ncrf_error *err);
+
+/* Parses `text` and hands the tree to `read`, which may overwrite the text. Bad JSON is
+ * NCRF_ERR_INPUT, and a tree of more than `budget` bytes NCRF_ERR_LIMIT. */
+ncrf_status ncrf_json_read(ncrf_str text, size_t budget, ncrf_json_reader read, void *context,
+                           ncrf_error *err);
+
+#endif

@@ -1,0 +1,138 @@
+#include "daemon/models/registry.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct {
+    ncrf_served *current;
+} slot;
+
+struct ncrf_registry {
+    pthread_rwlock_t lock;  /* Readers never wait for each other, only for a pointer swap. */
+    NCRF_ARRAY(slot) slots; /* In order of name. */
+    ncrf_served *retired;
+};
+
+ncrf_status ncrf_registry_new(ncrf_registry **out, ncrf_error *err)
+{
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return ncrf_fail_memory(err);
+    /* The default kind of lock would let a steady stream of requests hold off a reload. */
+    **out = (ncrf_registry){.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
+    return NCRF_OK;
+}
+
+void ncrf_registry_free(ncrf_registry *registry)
+{
+    if (!registry)
+        return;
+    ncrf_registry_sweep(registry);
+    for (size_t i = 0; i < registry->slots.count; i++) {
+        free(registry->slots.items[i].current->usage);
+        ncrf_served_free(registry->slots.items[i].current);
+    }
+    free(registry->slots.items);
+    pthread_rwlock_destroy(&registry->lock);
+    free(registry);
+}
+
+static slot *find(const ncrf_registry *registry, ncrf_str name)
+{
+    for (size_t i = 0; i < registry->slots.count; i++)
+        if (ncrf_str_is(name, registry->slots.items[i].current->name.text))
+            return &registry->slots.items[i];
+    return NULL;
+}
+
+static bool insert(ncrf_registry *registry, ncrf_served *served)
+{
+    if (!NCRF_RESERVE(registry->slots, registry->slots.count + 1))
+        return false;
+    served->usage = calloc(1, sizeof *served->usage);
+    if (!served->usage)
+        return false;
+    slot *slots = registry->slots.items;
+    size_t i = registry->slots.count++;
+    for (; i > 0 && strcmp(slots[i - 1].current->name.text, served->name.text) > 0; i--)
+        slots[i] = slots[i - 1];
+    slots[i].current = served;
+    return true;
+}
+
+static void replace(ncrf_registry *registry, slot *place, ncrf_served *served)
+{
+    served->usage = place->current->usage;
+    place->current->next_retired = registry->retired;
+    registry->retired = place->current;
+    place->current = served;
+}
+
+ncrf_status ncrf_registry_put(ncrf_registry *registry, ncrf_served *served, ncrf_error *err)
+{
+    bool placed = true;
+    pthread_rwlock_wrlock(&registry->lock);
+    slot *place = find(registry, ncrf_str_of(served->name.text));
+    if (place)
+        replace(registry, place, served);
+    else
+        placed = insert(registry, served);
+    pthread_rwlock_unlock(&registry->lock);
+    if (placed)
+        return NCRF_OK;
+    ncrf_served_free(served);
+    return ncrf_fail_memory(err);
+}
+
+size_t ncrf_registry_sweep(ncrf_registry *registry)
+{
+    size_t freed = 0;
+    for (ncrf_served **link = &registry->retired; *link;) {
+        ncrf_served *served = *link;
+        if (served->users > 0) {
+            link = &served->next_retired;
+            continue;
+        }
+        *link = served->next_retired;
+        ncrf_served_free(served);
+        freed++;
+    }
+    return freed;
+}
+
+size_t ncrf_registry_count(ncrf_registry *registry)
+{
+    pthread_rwlock_rdlock(&registry->lock);
+    size_t count = registry->slots.count;
+    pthread_rwlock_unlock(&registry->lock);
+    return count;
+}
+
+ncrf_served *ncrf_registry_acquire(ncrf_registry *registry, ncrf_str name)
+{
+    const slot *place = NULL;
+    pthread_rwlock_rdlock(&registry->lock);
+    if (name.data)
+        place = find(registry, name);
+    else if (registry->slots.count == 1)
+        place = registry->slots.items;
+    ncrf_served *served = place ? place->current : NULL;
+    if (served)
+        served->users++;
+    pthread_rwlock_unlock(&registry->lock);
+    return served;
+}
+
+void ncrf_registry_release(ncrf_served *served)
+{
+    if (served)
+        served->users--;
+}
+
+void ncrf_registry_each(ncrf_registry *registry, ncrf_registry_visitor visit, void *context)
+{
+    pthread_rwlock_rdlock(&registry->lock);
+    for (size_t i = 0; i < registry->slots.count; i++)
+        visit(registry->slots.items[i].current, i, context);
+    pthread_rwlock_unlock(&registry->lock);
+}

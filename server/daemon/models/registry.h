@@ -1,0 +1,31 @@
+/* The version that each model serves now. A request keeps the one it started with. */
+#ifndef NCRF_DAEMON_MODELS_REGISTRY_H
+#define NCRF_DAEMON_MODELS_REGISTRY_H
+
+#include "daemon/models/served.h"
+
+/* Any thread may read it; one thread at a time may put and sweep. */
+typedef struct ncrf_registry ncrf_registry;
+
+ncrf_status ncrf_registry_new(ncrf_registry **out, ncrf_error *err);
+/* Accepts NULL. Every version must have been released. */
+void ncrf_registry_free(ncrf_registry *registry);
+
+/* Makes `served` its model's version and retires the one before. Takes it, even on failure. */
+ncrf_status ncrf_registry_put(ncrf_registry *registry, ncrf_served *served, ncrf_error *err);
+
+/* Frees the retired versions that are no longer in use, and gives their number. Freeing a model is
+ * slow, so it is not left to the request that happens to finish last. */
+size_t ncrf_registry_sweep(ncrf_registry *registry);
+
+size_t ncrf_registry_count(ncrf_registry *registry);
+
+/* The model of that name or, if name.data is NULL, the only model. NULL if there is no such. */
+ncrf_served *ncrf_registry_acquire(ncrf_registry *registry, ncrf_str name);
+void ncrf_registry_release(ncrf_served *served); /* Accepts NULL. */
+
+/* Visits the models in order of name. `visit` must not call the registry. */
+typedef void (*ncrf_registry_visitor)(const ncrf_served *served, size_t index, void *context);
+void ncrf_registry_each(ncrf_registry *registry, ncrf_registry_visitor visit, void *context);
+
+#endif

@@ -1,0 +1,58 @@
+/* One loaded version of a model, with the parts of replies that never change. */
+#ifndef NCRF_DAEMON_MODELS_SERVED_H
+#define NCRF_DAEMON_MODELS_SERVED_H
+
+#include <stdatomic.h>
+
+#include "base/buffer.h"
+#include "daemon/models/tally.h"
+#include "daemon/options.h"
+#include "infer/annotate/writer.h"
+#include "model/store.h"
+
+/* What a model has tagged, over all its versions. */
+typedef struct {
+    atomic_size_t sentences, tokens, unknown_tokens, gpu_tokens, gpu_faults;
+} ncrf_usage;
+
+/* Immutable once it is in the registry, bar the counters. */
+typedef struct ncrf_served {
+    ncrf_model_name name;
+    uint32_t version;
+    ncrf_tagger *tagger;
+    ncrf_writer writer;
+    ncrf_buffer identity; /* "model":"en","version":3 */
+    ncrf_buffer details;  /* The members of its description that never change. */
+    ncrf_log *log;        /* May be NULL. */
+    ncrf_tag_tally tally;
+    /* The same figures for its dev set; NAN where the manifest has none. */
+    double dev_unknown_share, *dev_tag_shares;
+
+    /* The registry's. */
+    ncrf_usage *usage;
+    atomic_size_t users;
+    struct ncrf_served *next_retired;
+} ncrf_served;
+
+/* Takes the tagger, even on failure. */
+ncrf_status ncrf_served_new(const char *name, uint32_t version, ncrf_tagger *tagger,
+                            ncrf_served **out, ncrf_error *err);
+void ncrf_served_free(ncrf_served *served); /* Accepts NULL. */
+
+/* Applies the settings for a GPU, and says where to log. Comes before threads share it. */
+void ncrf_served_configure(ncrf_served *served, const ncrf_daemon_options *options, ncrf_log *log);
+
+/* Adds its object in GET /v1/models. */
+void ncrf_served_describe(const ncrf_served *served, ncrf_buffer *out);
+
+/* ncrf_tagger_confidence, counted in the metrics.
+ */
+ncrf_status ncrf_served_tag(const ncrf_served *served, ncrf_work *work, const ncrf_batch *batch,
+                            ncrf_tag *tags, float *confidence, ncrf_error *err);
+
+static inline size_t ncrf_batch_size(const ncrf_batch *batch)
+{
+    return batch->starts[batch->sentences] - batch->starts[0];
+}
+
+#endif

@@ -1,0 +1,128 @@
+#include "daemon/models/watcher.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "daemon/models/follower.h"
+
+enum {
+    STOP_SECONDS = 5
+};
+
+struct ncrf_watcher {
+    ncrf_service *service;
+    NCRF_ARRAY(ncrf_follower) followers; /* One for each model that is stored or loaded. */
+    bool unreadable;                     /* The folder was, at the last poll. */
+    pthread_t thread;
+    int stop; /* An eventfd. */
+};
+
+static bool follow(ncrf_watcher *watcher, const ncrf_model_name *name)
+{
+    for (size_t i = 0; i < watcher->followers.count; i++)
+        if (strcmp(watcher->followers.items[i].name.text, name->text) == 0)
+            return true;
+    return NCRF_PUSH(watcher->followers, (ncrf_follower){.name = *name});
+}
+
+static ncrf_status follow_new_models(ncrf_watcher *watcher, ncrf_error *err)
+{
+    ncrf_name_list names = {0};
+    ncrf_status status = ncrf_store_names(watcher->service->options->models, &names, err);
+    for (size_t i = 0; status == NCRF_OK && i < names.count; i++)
+        if (!follow(watcher, &names.items[i]))
+            status = ncrf_fail_memory(err);
+    free(names.items);
+    return status;
+}
+
+/* Gives the number of loads that were tried. */
+static size_t poll_models(ncrf_watcher *watcher)
+{
+    size_t loads = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < watcher->followers.count; i++) {
+        ncrf_follower *follower = &watcher->followers.items[i];
+        loads += ncrf_follower_poll(follower, watcher->service);
+        if (!follower->version && follower->listing == NCRF_ERR_NOT_FOUND)
+            ncrf_follower_free(follower);
+        else
+            watcher->followers.items[kept++] = *follower;
+    }
+    watcher->followers.count = kept;
+    return loads;
+}
+
+static void poll_folder(ncrf_watcher *watcher)
+{
+    ncrf_service *service = watcher->service;
+    ncrf_error err = {0};
+    bool unreadable = follow_new_models(watcher, &err) != NCRF_OK;
+    if (unreadable && !watcher->unreadable)
+        NCRF_LOG(service->log, WARNING, "models_unreadable", NCRF_LOG_TEXT("error", err.message));
+    watcher->unreadable = unreadable;
+
+    size_t loads = unreadable ? 0 : poll_models(watcher);
+    size_t freed = ncrf_registry_sweep(service->registry);
+    if (loads || freed)
+        malloc_trim(0);
+}
+
+static void *watch(void *context)
+{
+    ncrf_watcher *watcher = context;
+    struct pollfd stop = {.fd = watcher->stop, .events = POLLIN};
+    while (poll(&stop, 1, (int)(1000 * watcher->service->options->poll_interval)) <= 0)
+        poll_folder(watcher);
+    return NULL;
+}
+
+static void free_watcher(ncrf_watcher *watcher)
+{
+    for (size_t i = 0; i < watcher->followers.count; i++)
+        ncrf_follower_free(&watcher->followers.items[i]);
+    free(watcher->followers.items);
+    if (watcher->stop >= 0)
+        close(watcher->stop);
+    free(watcher);
+}
+
+ncrf_status ncrf_watcher_start(ncrf_service *service, ncrf_watcher **out, ncrf_error *err)
+{
+    *out = NULL;
+    ncrf_watcher *watcher = calloc(1, sizeof *watcher);
+    if (!watcher)
+        return ncrf_fail_memory(err);
+    watcher->service = service;
+    poll_folder(watcher);
+
+    watcher->stop = eventfd(0, EFD_CLOEXEC);
+    int cause = watcher->stop < 0 ? errno : pthread_create(&watcher->thread, NULL, watch, watcher);
+    if (cause) {
+        free_watcher(watcher);
+        errno = cause;
+        return ncrf_fail_errno(err, "cannot start to watch the models folder");
+    }
+    *out = watcher;
+    return NCRF_OK;
+}
+
+bool ncrf_watcher_stop(ncrf_watcher *watcher)
+{
+    if (!watcher)
+        return true;
+    struct timespec deadline = {0};
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += STOP_SECONDS;
+    eventfd_write(watcher->stop, 1);
+    if (pthread_timedjoin_np(watcher->thread, NULL, &deadline) != 0)
+        return false;
+    free_watcher(watcher);
+    return true;
+}

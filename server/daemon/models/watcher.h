@@ -1,0 +1,17 @@
+/* Keeps the registry in step with the models folder. docs/daemon.md gives the rules. */
+#ifndef NCRF_DAEMON_MODELS_WATCHER_H
+#define NCRF_DAEMON_MODELS_WATCHER_H
+
+#include "daemon/service.h"
+
+typedef struct ncrf_watcher ncrf_watcher;
+
+/* Loads the models that are there now, then goes on polling on a thread of its own. Trouble with
+ * the folder or a snapshot is logged, and is no failure. */
+ncrf_status ncrf_watcher_start(ncrf_service *service, ncrf_watcher **out, ncrf_error *err);
+
+/* Stops and frees the watcher; accepts NULL. False if its thread is stuck on storage: it may then
+ * still use the service, which must not be freed. */
+bool ncrf_watcher_stop(ncrf_watcher *watcher);
+
+#endif
