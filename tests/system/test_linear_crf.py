@@ -232,7 +232,7 @@ def test_many_tags_whose_transitions_matter(ncrf, tmp_path, method):
 
 def test_only_conllu_is_searched_for_auxiliary_labels(ncrf, tmp_path):
     """A token of several columns lies outside its row, so a search from it would run astray."""
-    wide = [[(word, *"abcdefg", tag) for word, tag in s] for s in parity(30, seed=1)]
+    wide = [[(word, *[tag] * 8) for word, tag in s] for s in parity(30, seed=1)]
     flags = ["--train", write(tmp_path / "train", wide), "--set", "max_epochs=1", "--threads", 1]
     for name, weight in ("a", 0), ("b", 1):
         train(ncrf, tmp_path / name, *flags, "--set", f"auxiliary_weight={weight}", method="ncrf")
