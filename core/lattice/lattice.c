@@ -135,7 +135,7 @@ ncrf_status ncrf_lattice_prepare_tempered(ncrf_lattice *lattice, const float *tr
     NCRF_TRY(take(lattice, transitions, L, temperature, err));
     double *M = lattice->factors.items;
     for (size_t k = 0; k < size; k++)
-        M[k] = exp((transitions[k] - lattice->shift) * lattice->coldness);
+        M[k] = ncrf_step_factor(lattice, transitions[k]);
     for (size_t i = 0; i < L; i++)
         for (size_t j = 0; j < L; j++)
             M[size + j * L + i] = M[i * L + j];

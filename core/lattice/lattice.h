@@ -70,7 +70,8 @@ void ncrf_lattice_free(ncrf_lattice *lattice);
 ncrf_status ncrf_lattice_link(ncrf_lattice *lattice, const ncrf_links *links,
                               const uint32_t *groups, size_t width, size_t length, ncrf_error *err);
 
-/* log Σ_y exp(score(y)), which is -INFINITY if every path is forbidden. */
+/* log Σ_y exp(score(y)), which is -INFINITY if every path is forbidden. A transition that is more
+ * than 300 from the largest counts as 300 from it. */
 ncrf_status ncrf_lattice_forward(ncrf_lattice *lattice, const float *emissions, size_t length,
                                  double *log_sum, ncrf_error *err);
 

@@ -2,11 +2,7 @@
  * of their factors, writes one position's links into it, and takes them out before the next. */
 #include "lattice/links.h"
 
-#include <math.h>
 #include <string.h>
-
-/* Keeps a factor, and any sum of them, finite. */
-#define LARGEST_EXPONENT 300
 
 static void restore(ncrf_lattice *lattice)
 {
@@ -72,8 +68,7 @@ const double *ncrf_step_factors(ncrf_lattice *lattice, size_t t)
         const ncrf_link_range range = ncrf_links_at(lattice, t, w);
         for (size_t k = range.start; k < range.end; k++) {
             const size_t cell = links->pairs[k].from * lattice->tags + links->pairs[k].to;
-            const double exponent = (scores[cell] - lattice->shift) * lattice->coldness;
-            factors[cell] = exp(exponent < LARGEST_EXPONENT ? exponent : LARGEST_EXPONENT);
+            factors[cell] = ncrf_step_factor(lattice, scores[cell]);
         }
     }
     return factors;

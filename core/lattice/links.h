@@ -2,7 +2,17 @@
 #ifndef NCRF_LATTICE_LINKS_H
 #define NCRF_LATTICE_LINKS_H
 
+#include <math.h>
+
 #include "lattice/lattice.h"
+
+/* A transition's factor. Its bounds keep every sum over paths finite and above 0. */
+static inline double ncrf_step_factor(const ncrf_lattice *lattice, float score)
+{
+    const double bound = 300;
+    const double exponent = (score - lattice->shift) * lattice->coldness;
+    return exp(fabs(exponent) > bound ? copysign(bound, exponent) : exponent);
+}
 
 /* L × L, and valid until the next call of either. */
 const float *ncrf_step_scores(ncrf_lattice *lattice, size_t t);
