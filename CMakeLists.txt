@@ -3,6 +3,7 @@ project(ncrf VERSION 0.1.1 DESCRIPTION "A part-of-speech tagging server" LANGUAG
 
 option(NCRF_TESTS "Build the unit tests" OFF)
 option(NCRF_WERROR "Treat warnings as errors" OFF)
+option(NCRF_COVERAGE "Count the lines and branches that run, for gcov" OFF)
 option(NCRF_CUDA "Build the CUDA back end if nvcc is found" ON)
 set(NCRF_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
@@ -33,6 +34,9 @@ elseif(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
   # FORTIFY needs the optimizer, and would hide calls from the sanitizers.
   list(APPEND c_options -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
        -fstack-clash-protection)
+endif()
+if(NCRF_COVERAGE)
+  include(tests/coverage.cmake)
 endif()
 add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")

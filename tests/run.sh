@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
 # Usage: tests/run.sh [--long] [--gpu] [STAGE...] [-- ARGUMENT...]
 #
-# Installs what is missing, then runs the stages named, or else all but the last two of these:
-#   lint    clang-format, ruff, shellcheck, and the order of core's layers
-#   unit    the strict build in build/, and its unit tests
-#   system  the built programs, driven by pytest; --long adds soaks, races, browser and containers
-#   asan    the unit tests under AddressSanitizer and UndefinedBehaviorSanitizer
-#   tsan    the unit tests named *_threads under ThreadSanitizer
-#   tidy    clang-tidy
-#   bench   accuracy, speed and memory beside CRFsuite, UDPipe and spaCy
-#   fuzz    libFuzzer on each target in tests/fuzz; -- SECONDS TARGET... shortens or narrows it
+# Installs what is missing, then runs the stages named, or else all but the last three of these:
+#   lint      clang-format, ruff, shellcheck, and the order of core's layers
+#   unit      the strict build in build/, and its unit tests
+#   system    the built programs, driven by pytest; --long adds soaks, races, browser, containers
+#   asan      the unit tests under AddressSanitizer and UndefinedBehaviorSanitizer
+#   tsan      the unit tests named *_threads under ThreadSanitizer
+#   tidy      clang-tidy
+#   bench     accuracy, speed and memory beside CRFsuite, UDPipe and spaCy
+#   fuzz      libFuzzer on each target in tests/fuzz; -- SECONDS TARGET... shortens or narrows it
+#   coverage  the lines and branches that the unit and system tests run, by gcovr
 #
 # --gpu runs the CUDA back end on a real device: its comparisons, compute-sanitizer and its
 # benchmark. By itself it needs only nvcc, the build's packages, cmocka and Ninja.
@@ -117,6 +118,19 @@ stage_fuzz() {
     fixed_addresses tests/fuzz/run.sh build-fuzz "$@"
 }
 
+stage_coverage() {
+    install_packages gcovr
+    build coverage
+    find build-coverage -name '*.gcda' -delete
+    ctest --preset coverage --parallel "$jobs"
+    NCRF_BUILD=build-coverage stage_system "$@"
+    mkdir -p build-coverage/report
+    gcovr -j "$jobs" --filter core/ --filter server/ --json-summary build-coverage/report.json \
+        --html-details build-coverage/report/index.html build-coverage
+    "$venv/bin/python" tests/coverage_report.py build-coverage/report.json
+    echo "build-coverage/report/index.html shows each line."
+}
+
 stage_gpu() {
     configure strict
     local nvcc
@@ -139,7 +153,7 @@ while (($#)); do
     --gpu) stages+=(gpu) ;;
     --long) long=(--long) ;;
     -h | --help) usage && exit ;;
-    lint | unit | system | asan | tsan | tidy | bench | fuzz) stages+=("$argument") ;;
+    lint | unit | system | asan | tsan | tidy | bench | fuzz | coverage) stages+=("$argument") ;;
     *) usage >&2 && exit 2 ;;
     esac
 done

@@ -6,7 +6,7 @@ import socket
 import sqlite3
 import subprocess
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import corpus
@@ -136,6 +136,13 @@ class Worker:
         self.process.kill()
         self.process.wait()
 
+    def close(self):
+        """Asks first, since a program that is killed writes no coverage counts."""
+        self.process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(2)
+        self.kill()
+
 
 class Site(ExitStack):
     """A daemon that serves `toy`, its queue, and a data root that holds small.conllu."""
@@ -154,7 +161,7 @@ class Site(ExitStack):
 
     def worker(self, **settings) -> Worker:
         self.workers.append(Worker(self, **settings))
-        self.callback(self.workers[-1].kill)
+        self.callback(self.workers[-1].close)
         return self.workers[-1]
 
     def admin(self, method: str, path: str, body=None, **headers) -> Reply:

@@ -122,7 +122,9 @@ def test_a_full_disk_leaves_no_snapshot(ncrf, command, tmp_path):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
-    result = ncrf(*command(*BRIEF), status=1, preexec_fn=limit_files)
+    # In a coverage build, the limit would also cut short the counts of earlier tests.
+    elsewhere = {"GCOV_PREFIX": str(tmp_path / "counts")}
+    result = ncrf(*command(*BRIEF), status=1, preexec_fn=limit_files, env=elsewhere)
     assert "File too large" in result.stderr
     assert_no_snapshot(tmp_path)
     assert ncrf(*command(*BRIEF)).stdout.endswith("/m/1\n")

@@ -1,0 +1,14 @@
+# gcov derives most counts from a few, so one lost in a race can make an unused line look used.
+add_compile_options(--coverage -fprofile-update=atomic
+                    -fprofile-exclude-files=^${PROJECT_SOURCE_DIR}/tests/)
+add_link_options(--coverage)
+
+# Atomic counters would make these inner loops several times slower, so they take that risk.
+function(count_arithmetic_plainly)
+  set(files infer/compile.c infer/cpu/kernels.c lattice/lattice.c train/descent.c train/network.c
+      train/optimizer.c)
+  list(TRANSFORM files PREPEND core/)
+  set_source_files_properties(${files} DIRECTORY core
+                              PROPERTIES COMPILE_OPTIONS "-O3;-fprofile-update=single")
+endfunction()
+cmake_language(DEFER CALL count_arithmetic_plainly)
