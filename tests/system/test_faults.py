@@ -4,10 +4,12 @@ import http.client
 import json
 import re
 import shutil
+from contextlib import ExitStack
 
 import pytest
 
 from daemon import Daemon, encode, wait_until
+from deployment import accepts, free_port, running
 from faults import IO, MEMORY, Faults
 
 TEXT = "Vu doltvu. Gonariize fesk okx ÜN 548 東京!"
@@ -79,6 +81,27 @@ def test_a_request_is_answered_rightly_or_refused_for_lack_of_memory(ncrfd, mode
                 assert reply.body == wanted.body
             assert daemon.request(*request).body == wanted.body
         wait_until(lambda: faults.state.blocks <= before, "all memory to be freed")
+
+
+def start_under(fault, faults, command, log) -> int:
+    """The exit status of a daemon that is stopped as soon as it serves."""
+    port = free_port()
+    command = [*faults.wrapper, *command, "--listen", f"127.0.0.1:{port}"]
+    with ExitStack() as stack:
+        with fault, log.open("wb") as errors:
+            daemon = stack.enter_context(running(command, stderr=errors))
+            wait_until(lambda: faults.state.fired or b'"listening"' in log.read_bytes())
+        wait_until(lambda: daemon.poll() is not None or accepts(port), "the start to end")
+    return daemon.returncode
+
+
+def test_a_start_without_memory_or_threads_ends_cleanly(ncrfd, faults, tmp_path):
+    command = [ncrfd, "--models", tmp_path / "none", "--threads=2", f"--set=admin_token={TOKEN}"]
+    log, statuses = tmp_path / "log", set()
+    for fault in faults.every_place(MEMORY):
+        statuses.add(status := start_under(fault, faults, command, log))
+        assert status == 0 or re.search("[Mm]emory|thread|cannot start", log.read_text())
+    assert statuses == {0, 1}
 
 
 def reload_under(fault, faults, daemon, staged, version):

@@ -124,3 +124,20 @@ def test_a_false_canary_is_refused_despite_a_true_checksum(ncrf, models):
     tags = manifest["canaries"][0]["tags"]
     tags[0] = next(tag for tag in manifest["tags"] if tag != tags[0])
     assert "canar" in tag_after_saving(status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"encoder": {}}, "it does not give the encoder's kind"),
+        ({"encoder": {"kind": "transformer"}}, "this release lacks its encoder"),
+        ({"canaries": None}, "the manifest has no canaries"),
+        ({"canaries": [{"tokens": ["Da"], "tags": []}]}, "is malformed"),
+    ],
+)
+def test_a_manifest_from_another_writer_is_refused_with_the_cause(ncrf, models, change, cause):
+    manifest = read_manifest(models / "toy/1") | change
+    del manifest["checksum"]
+    manifest["checksum"] = f"{hash_json(manifest):016x}"
+    (models / "toy/1/manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
+    assert cause in ncrf("tag", "--model", models / "toy/1", status=1).stderr
