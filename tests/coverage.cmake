@@ -5,8 +5,8 @@ add_link_options(--coverage)
 
 # Atomic counters would make these inner loops several times slower, so they take that risk.
 function(count_arithmetic_plainly)
-  set(files infer/compile.c infer/cpu/kernels.c lattice/lattice.c train/descent.c train/network.c
-      train/optimizer.c)
+  set(files infer/compile.c infer/cpu/kernels.c lattice/lattice.c train/em/descent.c
+      train/em/optimizer.c train/network/network.c)
   list(TRANSFORM files PREPEND core/)
   set_source_files_properties(${files} DIRECTORY core
                               PROPERTIES COMPILE_OPTIONS "-O3;-fprofile-update=single")
