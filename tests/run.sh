@@ -125,7 +125,9 @@ stage_coverage() {
     ctest --preset coverage --parallel "$jobs"
     NCRF_BUILD=build-coverage stage_system "$@"
     mkdir -p build-coverage/report
-    gcovr -j "$jobs" --filter core/ --filter server/ --json-summary build-coverage/report.json \
+    # A race can leave a negative count, which gcovr cannot parse. With -j, an error hangs it.
+    gcovr --filter core/ --filter server/ --gcov-ignore-parse-errors \
+        --json-summary build-coverage/report.json \
         --html-details build-coverage/report/index.html build-coverage
     "$venv/bin/python" tests/coverage_report.py build-coverage/report.json
     echo "build-coverage/report/index.html shows each line."
