@@ -90,6 +90,13 @@ NCRF_VECTORIZED static void add_outer(const double *column, const double *row, s
             matrix[i * L + j] += column[i] * row[j];
 }
 
+/* The rows of M's transpose. It makes the backward pass faster, but is worth its memory only while
+ * it fits in a cache. */
+static size_t transposed_rows(size_t L)
+{
+    return L <= NCRF_TRANSPOSED_UP_TO ? L : 0;
+}
+
 /* β_t-1 = M · ahead. Only the shared M is kept transposed. */
 static void step_back(const ncrf_lattice *lattice, size_t t, const double *M, const double *ahead,
                       double *beta, float *pruned_uses)
@@ -97,7 +104,7 @@ static void step_back(const ncrf_lattice *lattice, size_t t, const double *M, co
     const size_t L = lattice->tags;
     if (lattice->pruned)
         ncrf_pruned_backward(lattice, lattice->alpha.items + (t - 1) * L, ahead, beta, pruned_uses);
-    else if (!lattice->links)
+    else if (!lattice->links && transposed_rows(L) > 0)
         multiply(ahead, M + (L + 2) * L, L, beta);
     else
         multiply_rows(M, ahead, L, beta);
@@ -107,8 +114,8 @@ static ncrf_status take(ncrf_lattice *lattice, const float *transitions, size_t 
                         double temperature, ncrf_error *err)
 {
     const size_t size = (L + 2) * L;
-    if (!NCRF_RESERVE(lattice->factors, size + L * L) || !NCRF_RESERVE(lattice->scratch, size) ||
-        !NCRF_RESERVE(lattice->highest, L + 2))
+    if (!NCRF_RESERVE(lattice->factors, size + transposed_rows(L) * L) ||
+        !NCRF_RESERVE(lattice->scratch, size) || !NCRF_RESERVE(lattice->highest, L + 2))
         return ncrf_fail_memory(err);
     lattice->tags = L;
     lattice->transitions = transitions;
@@ -137,7 +144,7 @@ ncrf_status ncrf_lattice_prepare_tempered(ncrf_lattice *lattice, const float *tr
     for (size_t k = 0; k < size; k++)
         M[k] = ncrf_step_factor(lattice, transitions[k]);
     for (size_t i = 0; i < L; i++)
-        for (size_t j = 0; j < L; j++)
+        for (size_t j = 0; j < transposed_rows(L); j++)
             M[size + j * L + i] = M[i * L + j];
     return NCRF_OK;
 }

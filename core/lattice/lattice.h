@@ -14,7 +14,8 @@
 #include "base/memory.h"
 
 enum {
-    NCRF_PRUNED_ABOVE = 64 /* With more, it pays to pass over the tags that are far behind. */
+    NCRF_PRUNED_ABOVE = 64, /* With more, it pays to pass over the tags that are far behind. */
+    NCRF_TRANSPOSED_UP_TO = 1024
 };
 
 typedef struct {
@@ -36,9 +37,9 @@ typedef struct {
     double coldness; /* 1 / temperature */
     double shift;    /* The largest transition score. */
     bool pruned;
-    NCRF_ARRAY(float) highest;   /* The largest of each row of the transitions. */
-    NCRF_ARRAY(double) factors;  /* exp(transitions - shift), then its L × L part transposed */
-    NCRF_ARRAY(double) alpha;    /* T × L */
+    NCRF_ARRAY(float) highest;  /* The largest of each row of the transitions. */
+    NCRF_ARRAY(double) factors; /* exp(transitions - shift), then maybe its L × L part transposed */
+    NCRF_ARRAY(double) alpha;   /* T × L */
     NCRF_ARRAY(double) evidence; /* T × L */
     NCRF_ARRAY(double) scratch;
     NCRF_ARRAY(ncrf_tag) back; /* T × L */

@@ -49,7 +49,7 @@ SERVED = {
 # The number of tags, how the model is trained, and the shapes that are worst for it.
 MODELS = {
     "500 tags": (500, ["--method", "ncrf"], ["plain", "all"]),
-    "4,096 tags": (4096, ["--method", "hmm"], ["plain", "all"]),
+    "4,096 tags": (4096, ["--method", "hmm"], ["plain", "all", "lexicon", "tensor"]),
     "`accurate`": (17, ["--preset", "accurate"], ["plain", "all"]),
     "`paper`": (17, ["--preset", "paper"], ["plain", "long"]),
     "`lstm`": (17, ["--method", "lstm"], ["plain", "long"]),
@@ -58,6 +58,11 @@ MODELS = {
 FOR_MODELS = {
     "plain": ("one sentence", sentence(",")),
     "all": ("one sentence, `nbest` 1, `confidence`", sentence(",", **EVERYTHING)),
+    "lexicon": (
+        "`lexicon` entries, `nbest` 1, `confidence`",
+        keyed('{"nbest":1,"confidence":true,"text":"a a a a","lexicon":{', '["T1"]'),
+    ),
+    "tensor": ("`/v2`, binary", SERVED["`/v2`, binary"]),
     "long": ("unknown words of 64 letters", sentence(ACCENTED)),
     "nbest": ("one sentence, `nbest` 100", sentence(",", nbest=100)),
 }

@@ -258,12 +258,45 @@ static void takes_hundreds_of_tags(void **state)
     check_independent(10, 400);
 }
 
+/* P(y_0 = i) of two positions, as a plain sum over y_1. */
+static void the_backward_pass_is_right_with_and_without_a_transpose(void **state)
+{
+    (void)state;
+    for (size_t L = NCRF_TRANSPOSED_UP_TO; L <= NCRF_TRANSPOSED_UP_TO + 1; L++) {
+        ncrf_error err;
+        ncrf_arena arena = {0};
+        float *transitions = NCRF_NEW(&arena, float, (L + 2) * L);
+        float *emissions = NCRF_NEW(&arena, float, 2 * L);
+        float *marginals = NCRF_NEW(&arena, float, 2 * L);
+        assert_false(arena.failed);
+        ncrf_random random = {4};
+        ncrf_random_fill(&random, transitions, (L + 2) * L, 5);
+        ncrf_random_fill(&random, emissions, 2 * L, 5);
+        ncrf_lattice lattice = {0};
+        double log_sum = 0;
+        assert_ok(ncrf_lattice_prepare(&lattice, transitions, L, &err));
+        assert_ok(ncrf_lattice_forward(&lattice, emissions, 2, &log_sum, &err));
+        ncrf_lattice_backward(&lattice, 1, marginals, NULL);
+        for (size_t i = 0; i < L; i++) {
+            double sum = 0;
+            for (size_t j = 0; j < L; j++) {
+                const ncrf_tag path[] = {(ncrf_tag)i, (ncrf_tag)j};
+                sum += exp(ncrf_lattice_log_probability(&lattice, emissions, 2, path, log_sum));
+            }
+            assert_near(marginals[i], sum, 1e-6 * sum);
+        }
+        ncrf_lattice_free(&lattice);
+        ncrf_arena_free(&arena);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equals_enumeration),
         cmocka_unit_test(nbest_constraints_and_temperature_equal_enumeration),
         cmocka_unit_test(a_position_with_no_tag_leaves_no_path),
+        cmocka_unit_test(the_backward_pass_is_right_with_and_without_a_transpose),
         cmocka_unit_test(is_stable_on_200000_tokens),
         cmocka_unit_test(takes_hundreds_of_tags),
     };
