@@ -251,7 +251,7 @@ def figure(number: int, axis: str, steps: list[int], panels: dict[str, dict[str,
 
 def main() -> int:
     parser = runs.parser(__doc__)
-    parser.add_argument("--accurate", action="store_true", help="also run that preset, for hours")
+    parser.add_argument("--accurate", action="store_true", help="also run that preset")
     flags = parser.parse_args()
     runner = runs.Runs.of(flags, "zhang2017")
     missing = 0
