@@ -13,6 +13,7 @@ import pytest
 
 import corpus
 import jobs
+from faults import Faults
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("NCRF_BUILD", ROOT / "build")).resolve()
@@ -136,3 +137,11 @@ def site(request, ncrf, ncrfd, models, tmp_path):
     """A daemon and a queue of each kind, with no worker yet."""
     with jobs.Site(ncrf, ncrfd, models, tmp_path, request.param) as running:
         yield running
+
+
+@pytest.fixture
+def faults(ncrf, tmp_path) -> Faults:
+    library = ncrf.path.with_name("libfaults.so")
+    if not library.exists():
+        pytest.skip("this build was configured without NCRF_TESTS")
+    return Faults(library, tmp_path)

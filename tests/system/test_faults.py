@@ -10,7 +10,7 @@ import pytest
 
 from daemon import Daemon, encode, wait_until
 from deployment import accepts, free_port, running
-from faults import IO, MEMORY, Faults
+from faults import IO, MEMORY
 
 TEXT = "Vu doltvu. Gonariize fesk okx ÜN 548 東京!"
 OPTIONS = {"confidence": True, "nbest": 2, "lexicon": {"fesk": ["ADJ"]}}
@@ -31,14 +31,6 @@ REQUESTS = {
     "models": ("GET", "/v1/models"),
     "pin": ("PUT", "/v1/models/toy/pin", b'{"version":1}', {"Authorization": f"Bearer {TOKEN}"}),
 }
-
-
-@pytest.fixture
-def faults(ncrf, tmp_path) -> Faults:
-    library = ncrf.path.with_name("libfaults.so")
-    if not library.exists():
-        pytest.skip("this build was configured without NCRF_TESTS")
-    return Faults(library, tmp_path)
 
 
 @pytest.fixture

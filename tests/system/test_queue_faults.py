@@ -5,16 +5,8 @@ import re
 
 import pytest
 
-from faults import IO, MEMORY, Faults
+from faults import IO, MEMORY
 from jobs import JOB
-
-
-@pytest.fixture
-def faults(ncrf, tmp_path) -> Faults:
-    library = ncrf.path.with_name("libfaults.so")
-    if not library.exists():
-        pytest.skip("this build was configured without NCRF_TESTS")
-    return Faults(library, tmp_path)
 
 
 @pytest.mark.long
