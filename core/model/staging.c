@@ -36,6 +36,15 @@ static void remove_staged(const char *dir, const char *lock_path)
         (void)unlink(lock_path);
 }
 
+/* A lock that was cleared since it was opened is free, but its name may be a live writer's again.
+ */
+static bool is_at(int lock, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(lock, &opened) == 0 && lstat(path, &named) == 0 && opened.st_ino == named.st_ino;
+}
+
 static ncrf_status clear_if_abandoned(void *area, const char *entry, bool is_folder,
                                       ncrf_error *err)
 {
@@ -47,7 +56,7 @@ static ncrf_status clear_if_abandoned(void *area, const char *entry, bool is_fol
     int lock = open(lock_path.text, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
     if (lock < 0)
         return NCRF_OK;
-    if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0 && is_at(lock, lock_path.text)) {
         ncrf_path dir = lock_path;
         dir.text[strlen(dir.text) - strlen(LOCK_SUFFIX)] = '\0';
         remove_staged(dir.text, lock_path.text);
@@ -72,9 +81,10 @@ static ncrf_status take_lock(ncrf_staging *staging, ncrf_error *err)
     int lock = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (lock < 0)
         return ncrf_fail_errno(err, "cannot create %s", path);
-    /* Where the file system has no locks, no one else gets this one either. */
-    bool lost = flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (lost || (access(path, F_OK) != 0 && errno == ENOENT)) {
+    /* Until it is locked it looks abandoned, so this waits for a writer that is clearing it. Where
+     * the file system has no locks, no one else gets this one either. */
+    (void)TEMP_FAILURE_RETRY(flock(lock, LOCK_EX));
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
         (void)close(lock);
         return ncrf_fail(err, NCRF_ERR_NOT_FOUND, "another writer removed %s", path);
     }

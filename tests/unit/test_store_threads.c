@@ -1,6 +1,10 @@
 /* Writers share nothing but the folder, so threads race here just as processes would. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "model/staging.h"
 #include "support/check.h"
@@ -19,6 +23,19 @@ typedef struct {
     ncrf_status status;
     ncrf_error err;
 } writer;
+
+/* Stands in for the C library's, with uneven pauses, so that other writers act just before and just
+ * after each lock is taken. They add no ordering that would hide a race from TSan. */
+int flock(int fd, int operation)
+{
+    static atomic_uint calls;
+    const unsigned call = atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed);
+    (void)usleep(call % 7 * 200);
+    const int result = (int)syscall(SYS_flock, fd, operation);
+    if (result == 0)
+        (void)usleep(call % 5 * 200);
+    return result;
+}
 
 /* Gives up without publishing if `version` is NULL. */
 static ncrf_status write_once(writer *self, uint32_t *version)
