@@ -39,7 +39,7 @@ static ncrf_status choose_decoder_weight(ncrf_trainer *trainer, ncrf_error *err)
     double chosen = candidates[0];
     for (size_t i = 0; i < NCRF_COUNT(candidates); i++) {
         /* The largest are for many tags, and are tried only while the score still rises. */
-        if (candidates[i] > 1.5 && chosen < candidates[i - 1])
+        if (i > 0 && candidates[i] > 1.5 && chosen < candidates[i - 1])
             break;
         ncrf_set_decoder_weight(trainer, candidates[i]);
         ncrf_dev_score score;

@@ -125,7 +125,8 @@ static ncrf_status solve(solver *s, ncrf_run *run, ncrf_error *err)
     const size_t K = ncrf_min(s->model->projection.cols + SPARE_DIRECTIONS, columns);
     ncrf_arena arena = {0};
     s->basis = ncrf_matrix_new(&arena, columns, K);
-    for (size_t part = 0; part < s->parts; part++)
+    s->sums[0] = ncrf_matrix_new(&arena, columns, K);
+    for (size_t part = 1; part < s->parts; part++)
         s->sums[part] = ncrf_matrix_new(&arena, columns, K);
     ncrf_status status = arena.failed ? ncrf_fail_memory(err) : iterate(s, run, err);
     if (status == NCRF_OK)
