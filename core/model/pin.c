@@ -93,7 +93,7 @@ static ncrf_status make_change(const char *models, const char *name, uint32_t ve
     int folder = open(c.dir.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return ncrf_fail_errno(err, "cannot open %s", c.dir.text);
-    (void)flock(folder, LOCK_EX); /* Some file systems have no locks. */
+    (void)TEMP_FAILURE_RETRY(flock(folder, LOCK_EX)); /* Some file systems have no locks. */
     ncrf_status status = apply(&c, err);
     if (status == NCRF_OK && ncrf_folder_sync(c.dir.text, err) != NCRF_OK)
         status = ncrf_fail(err, err->status, "the change is made, but may not outlast a crash: %s",
