@@ -36,8 +36,7 @@ static void remove_staged(const char *dir, const char *lock_path)
         (void)unlink(lock_path);
 }
 
-/* A lock that was cleared since it was opened is free, but its name may be a live writer's again.
- */
+/* A lock that was cleared after it was opened is free, but a live writer may have its name. */
 static bool is_at(int lock, const char *path)
 {
     struct stat opened;

@@ -106,6 +106,8 @@ static size_t scratch_memory(const workload *w)
     const size_t each_token =
         w->host.token_bytes +
         (w->lattices ? ncrf_annotation_lattice_bytes(w->annotation) : L * sizeof(float));
+    /* The factors and their transpose. The largest lattices keep none, and that slack leaves room
+     * for their model, which is as large. */
     const size_t each_pair =
         2 * sizeof(double) +
         (ncrf_host_has_links(w->compiled) ? sizeof(float) + sizeof(double) : 0);
