@@ -28,6 +28,11 @@ class Faults:
         self.env = {"LD_PRELOAD": str(library), "FAULTS_FILE": str(path)}
         self.wrapper = ["env", *(f"{name}={value}" for name, value in self.env.items())]
 
+    def take_blocks(self) -> int:
+        """How many blocks a program that has ended left unfreed. The count then starts anew."""
+        blocks, self.state.blocks = self.state.blocks, 0
+        return blocks
+
     @contextmanager
     def _armed(self, kind: int, nth: int, lasting: bool):
         state = self.state

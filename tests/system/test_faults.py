@@ -58,11 +58,13 @@ def test_a_request_is_answered_rightly_or_refused_for_lack_of_memory(ncrfd, mode
     settings = {"threads": 1, "poll_interval": 600, "admin_token": TOKEN}
     # A pin loads the model, which takes thousands of allocations.
     sweep = faults.every_place if name == "pin" else faults.every_call
+    # Blocks are counted at exit. Until then, their number depends on which threads took the work.
     with Daemon(ncrfd, models, wrapper=faults.wrapper, **settings) as daemon:
         wanted = daemon.request(*request)
         assert wanted.status == 200, wanted.body
-        daemon.wait_for_metric("ncrf_connections", 1)
-        before = faults.state.blocks  # The last connection may not have gone yet.
+    kept_by_libraries = faults.take_blocks()
+    with Daemon(ncrfd, models, wrapper=faults.wrapper, **settings) as daemon:
+        assert daemon.request(*request).body == wanted.body
         for fault in sweep(MEMORY):
             with fault:
                 reply = try_request(daemon, request)
@@ -72,7 +74,10 @@ def test_a_request_is_answered_rightly_or_refused_for_lack_of_memory(ncrfd, mode
             elif reply:
                 assert reply.body == wanted.body
             assert daemon.request(*request).body == wanted.body
-        wait_until(lambda: faults.state.blocks <= before, "all memory to be freed")
+        daemon.wait_for_metric("ncrf_connections", 1)
+        for held in "queued_requests", "queued_bytes", "queued_steps", "work_memory_bytes":
+            daemon.wait_for_metric(f"ncrf_{held}", 0)
+    assert faults.take_blocks() == kept_by_libraries
 
 
 def start_under(fault, faults, command, log) -> int:
