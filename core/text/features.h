@@ -21,6 +21,12 @@ typedef struct {
 
 void ncrf_features_of(const ncrf_spelling *spelling, ncrf_features *features);
 
+/* The one feature that no other spelling has. */
+static inline ncrf_str ncrf_form_feature(const ncrf_features *features)
+{
+    return features->names[features->count - 1];
+}
+
 /* Below NCRF_FEATURE_KINDS, whatever the name. */
 static inline size_t ncrf_feature_kind(ncrf_str name)
 {

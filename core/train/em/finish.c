@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/snapshot.h"
+#include "train/em/marks.h"
 #include "train/em/sweep.h"
 
 enum {
@@ -107,6 +108,8 @@ ncrf_status ncrf_finish(ncrf_trainer *trainer, ncrf_error *err)
 {
     const ncrf_train_options *options = trainer->run->options;
     NCRF_TRY(refit_decoder(trainer, err));
+    if (trainer->model->kind == NCRF_ENCODER_WINDOW && !ncrf_add_unseen_marks(trainer->model))
+        return ncrf_fail_memory(err);
     ncrf_snapshot_round(trainer->model);
     ncrf_set_decoder_weight(trainer, trainer->model->decoder.weight);
     ncrf_run_step(trainer->run, NCRF_STAGE_FINISHING, 0.8, 0.8);

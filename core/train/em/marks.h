@@ -1,0 +1,12 @@
+/* Punctuation that the labeled text lacks. A mark shares no affix or shape with another, and rare
+ * words are seldom marks, so the encoder would take a new one for a noun or a verb. */
+#ifndef NCRF_TRAIN_EM_MARKS_H
+#define NCRF_TRAIN_EM_MARKS_H
+
+#include "model/model.h"
+
+/* Gives each common mark that was never labeled a feature, with which it reads as the mean of those
+ * that were. No other token's input changes. Only for the window encoder. False without memory. */
+bool ncrf_add_unseen_marks(ncrf_model *model);
+
+#endif
