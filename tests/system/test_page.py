@@ -194,3 +194,21 @@ def test_models_and_jobs_with_their_curves(visit, ncrf, ncrfd, models, tmp_path,
         expect(page.locator(".job .problem").last).to_contain_text(MARKUP)
         assert page.evaluate("localStorage.length + sessionStorage.length") == 0
         page.close()
+
+
+def test_older_jobs_are_shown_past_a_page_that_ends_early(
+    visit, ncrf, ncrfd, models, tmp_path, expect
+):
+    with Site(ncrf, ncrfd, models, tmp_path, Sqlite) as site:
+        names = [f"m{number}" for number in range(25)]
+        for name in names:
+            site.submit(model=name, train=["x" * 1000] * 60)
+        page = visit(site.daemon)
+        page.get_by_role("link", name="Models and jobs").click()
+        page.get_by_label("Admin token").fill(TOKEN)
+        page.get_by_label("Admin token").press("Enter")
+        expect(page.locator(".job")).to_have_count(20)
+        page.get_by_role("button", name="Show older jobs").click()
+        expect(page.locator(".job summary b")).to_have_text(names[::-1])
+        expect(page.locator("#older")).to_be_hidden()
+        page.close()

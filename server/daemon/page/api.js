@@ -24,5 +24,17 @@ const get = async (path, token = "") => (await call(path, token)).json();
 export const tag = async (request, signal) => (await post(request, signal)).json();
 export const conllu = async (request) => (await post({ ...request, format: "conllu" })).blob();
 export const models = async () => (await get("v1/models")).models;
-export const jobs = (limit) => get(`v1/jobs?limit=${limit}`, tokens.admin);
 export const job = (id) => get(`v1/jobs/${encodeURIComponent(id)}`, tokens.admin);
+
+// The newest `limit` jobs. A page of long requests ends early, so this may take several.
+export async function jobs(limit) {
+  const found = [];
+  let next = null;
+  do {
+    const query = new URLSearchParams({ limit: limit - found.length, ...(next && { cursor: next }) });
+    const page = await get(`v1/jobs?${query}`, tokens.admin);
+    found.push(...page.jobs);
+    next = page.next;
+  } while (next && found.length < limit);
+  return { jobs: found, next };
+}
