@@ -1,5 +1,5 @@
-/* Punctuation that the labeled text lacks. A mark shares no affix or shape with another, and rare
- * words are seldom marks, so the encoder would take a new one for a noun or a verb. */
+/* Punctuation that the labeled text lacks. Marks have few features in common, and rare words are
+ * seldom marks, so the encoder would take a new one for a noun or a verb. */
 #ifndef NCRF_TRAIN_EM_MARKS_H
 #define NCRF_TRAIN_EM_MARKS_H
 
