@@ -69,13 +69,13 @@ bool ncrf_add_unseen_marks(ncrf_model *model)
         if (is_labeled(model, &tokens[m]))
             add_features(embeddings, &tokens[m], 1 / (float)labeled, mean);
 
+    const ncrf_matrix trained = *embeddings;
     const ncrf_matrix roomy =
-        ncrf_matrix_new(&model->arena, embeddings->rows + NCRF_COUNT(marks), embeddings->cols);
+        ncrf_matrix_new(&model->arena, trained.rows + NCRF_COUNT(marks), trained.cols);
     if (model->arena.failed)
         return false;
-    if (embeddings->rows > 0)
-        memcpy(roomy.values, embeddings->values, ncrf_matrix_size(embeddings) * sizeof(float));
     embeddings->values = roomy.values;
+    ncrf_matrix_copy(embeddings, &trained);
     for (size_t m = 0; m < NCRF_COUNT(marks); m++)
         if (!is_labeled(model, &tokens[m]) && !add_mark(model, marks[m], &tokens[m], mean))
             return false;
